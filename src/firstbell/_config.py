@@ -1,0 +1,126 @@
+"""A configuration: one host's settings and servers, and the layers behind them."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+from ._layers.claude_code import host as hosts
+from ._layers.claude_code.setup import Mode, Setup
+from ._layers.claude_code.sources import MANAGED, Where
+from ._model.errors import FirstbellError
+from ._model.timers import Timer
+
+if TYPE_CHECKING:
+    from ._model.path import Layer
+
+PathLike = str | os.PathLike[str]
+
+
+class Config:
+    """Limits and servers given in code. It reads no file; `load` does that.
+
+    `env` holds limit variables, `servers` holds `.mcp.json` entries, and `timers` are added to the
+    host's. A timer named `bash.*` or `mcp.*` applies to that kind of call, any other to both.
+    """
+
+    __slots__ = ("_layers", "_setup", "_timers")
+
+    def __init__(
+        self,
+        *,
+        env: Mapping[str, str | float] | None = None,
+        servers: Mapping[str, Mapping[str, Any]] | None = None,
+        timers: Iterable[Timer] = (),
+        host: str = "firstbell",
+        mode: Mode = "interactive",
+    ) -> None:
+        chosen = hosts.choose(host, None)
+        self._setup = Setup(chosen, mode, None, dict(env or {}), dict(servers or {})).validated()
+        self._layers: tuple[Layer, ...] = ()
+        self._timers = tuple(timers)
+        if not all(isinstance(timer, Timer) for timer in self._timers):
+            raise FirstbellError("timers takes Timer objects")
+
+    @property
+    def host(self) -> str:
+        """`firstbell` or `claude-code@VERSION`."""
+        return self._setup.host.name
+
+    def __repr__(self) -> str:
+        return f"<Config for {self.host}>"
+
+
+def load(
+    project: PathLike = ".",
+    *,
+    host: str = "firstbell",
+    mode: Mode = "interactive",
+    settings: PathLike | None = None,
+    mcp_config: PathLike | Iterable[PathLike] = (),
+    managed_dir: PathLike | None = None,
+    via: PathLike | Iterable[PathLike] = (),
+) -> Config:
+    """Read the settings and servers that apply in a project. Nothing is executed.
+
+    `via` names the files, folders or JDBC URLs of the layers behind the host, outermost first.
+    """
+    config = read(project, host, mode, settings, mcp_config, managed_dir, via)
+    config._setup.validated()
+    return config
+
+
+def read(
+    project: PathLike,
+    host: str,
+    mode: Mode,
+    settings: PathLike | None,
+    mcp_config: PathLike | Iterable[PathLike],
+    managed_dir: PathLike | None,
+    via: PathLike | Iterable[PathLike] = (),
+) -> Config:
+    """`load`, without refusing what is broken: a diagnosis wants to see that too."""
+    if not os.path.isdir(project):
+        raise FirstbellError("is not a folder", path=os.fspath(project))
+    where = Where(
+        os.path.realpath(project),
+        dict(os.environ),
+        os.path.abspath(managed_dir or MANAGED),
+        os.fspath(settings) if settings else None,
+        several(mcp_config),
+    )
+    config = Config(mode=mode)
+    chosen = hosts.choose(host, where.environ, where.user_folder)
+    config._setup = Setup(chosen, mode, where, where.environ, {})
+    if given := several(via):
+        from ._layers import registry
+
+        config._layers = tuple(layer for each in given for layer in registry.read(each))
+    return config
+
+
+def several(given: PathLike | Iterable[PathLike]) -> tuple[str, ...]:
+    paths = [given] if isinstance(given, str | os.PathLike) else given
+    return tuple(os.fspath(path) for path in paths)
+
+
+def with_timers(config: Config, *timers: Timer) -> Config:
+    copy = Config(timers=(*config._timers, *timers))
+    copy._setup, copy._layers = config._setup, config._layers
+    return copy
+
+
+def refreshed(config: Config) -> Config:
+    copy = with_timers(config)
+    copy._setup = config._setup.reread()
+    return copy
+
+
+def stack(
+    config: Config, kind: Literal["bash", "mcp"], timers: tuple[Timer, ...]
+) -> tuple[Timer, ...]:
+    """The host's timers for a call, joined by the user's. A user's timer replaces its namesake."""
+    if not config._timers:
+        return timers
+    other = "mcp." if kind == "bash" else "bash."
+    extra = (timer for timer in config._timers if not timer.name.startswith(other))
+    return tuple({timer.name: timer for timer in (*timers, *extra)}.values())

@@ -1,0 +1,1 @@
+"""Bounded reads, positions in JSON, and atomic writes."""

@@ -1,0 +1,76 @@
+"""Reads that cannot hang or fill memory, and writes that cannot tear."""
+
+import os
+import stat
+from typing import BinaryIO
+
+from .._model.errors import FirstbellError
+from .._model.output import Sample
+
+MOST_BYTES = 4 << 20
+
+
+def open_regular(path: str) -> BinaryIO:
+    """Open a regular file. Opening a FIFO in the usual way would wait for a writer."""
+    try:
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise FirstbellError("is not a regular file", path=path)
+        return open(path, "rb")
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise FirstbellError(f"cannot be read: {reason}", path=path) from None
+
+
+def read(path: str, limit: int = MOST_BYTES) -> bytes:
+    with open_regular(path) as file:
+        return read_stream(file, path, limit)
+
+
+def read_stream(file: BinaryIO, name: str, limit: int = MOST_BYTES) -> bytes:
+    data = file.read(limit + 1)
+    if len(data) > limit:
+        raise FirstbellError(f"is over the limit of {limit >> 20} MiB", path=name)
+    return data
+
+
+def decode(data: bytes) -> str:
+    """Text in UTF-8, -16 or -32, with or without a byte-order mark."""
+    from json import detect_encoding
+
+    return data.decode(detect_encoding(data), "replace")
+
+
+def sample(path: str, wanted: int, size: int | None = None) -> Sample:
+    """`wanted` bytes from each end of a file's first `size` bytes."""
+    with open_regular(path) as file:
+        size = os.fstat(file.fileno()).st_size if size is None else size
+        head = tail = file.read(min(wanted, size))
+        if size > wanted:
+            file.seek(size - wanted)
+            tail = file.read(wanted)
+    return Sample(head, tail, size)
+
+
+def replace(path: str, data: bytes) -> None:
+    """Write a file whole or not at all, keeping its mode and owner and any link to it."""
+    path = os.path.realpath(path)
+    draft = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(draft, "xb", opener=private) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if os.path.exists(path):
+            old, new = os.stat(path), os.stat(draft)
+            if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+                os.chown(draft, old.st_uid, old.st_gid)
+            os.chmod(draft, stat.S_IMODE(old.st_mode))
+        os.replace(draft, path)
+    except BaseException:
+        if os.path.exists(draft):
+            os.unlink(draft)
+        raise
+
+
+def private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

@@ -1,0 +1,1 @@
+"""The programs whose timers a call runs under. Each has its own folder."""

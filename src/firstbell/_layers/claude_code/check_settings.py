@@ -1,0 +1,326 @@
+"""Findings about settings files, and the variables in them."""
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any
+
+from ..._files.jsondoc import JsonDoc, Keys, items, scalar, table
+from ..._model import durations
+from ..._model.findings import Finding, Severity
+from ..._model.timers import cite, in_force
+from . import bash, names, numbers, rules
+from .settings import Entry, Settings
+from .sources import Source, is_number
+
+_HOOK_SUSPECT_S = 5000  # no hook needs well over an hour, and round thousands smell of milliseconds
+_OURS = re.compile(r"(?i)(CLAUDE_(CODE_)?|BASH_|MCP_|MAX_MCP_|(DEFAULT|MAX)_(BASH|MCP)_)\w*")
+_LIMIT = re.compile(r"(?i)TIMEOUT|OUTPUT_(LENGTH|TOKENS?|CHARS|LIMIT|SIZE)|MAX_OUTPUT")
+_TOOL_WORDS = frozenset(
+    """
+    CLAUDE CODE BASH SHELL COMMAND CMD MCP TOOL TOOLS CALL SERVER DEFAULT MAX MAXIMUM TIMEOUT MS
+    SECONDS SEC SECS IDLE REQUEST CONNECT CONNECTION STARTUP INIT EXECUTION EXEC RESPONSE OUTPUT
+    LENGTH TOKEN TOKENS CHARS LIMIT SIZE HTTP SSE READ
+    """.split()
+)
+_REAL_KEYS = ("askUserQuestionTimeout", "dialogExpiry")
+_INVENTED_KEY = re.compile(
+    r"(?i)(llm|api|bash|mcp|tool|command|shell|request|default|max)*timeout(ms|seconds)?"
+)
+_READ_FROM: dict[str, rules.Rule[Any]] = {
+    names.IDLE: rules.IDLE_REMOTE,
+    names.BACKGROUND: rules.BACKGROUND_MS,
+    names.MAX_CHARS: rules.MAX_CHARS_KEY,
+}
+
+
+def about(entry: Entry, code: str, severity: Severity, message: str, suggestion: str) -> Finding:
+    return Finding(code, severity, entry.written, entry.path, entry.line, message, suggestion)
+
+
+def applies(settings: Settings, name: str) -> str:
+    """The value that really applies, as a sentence."""
+    origin = in_force(settings.read(name).origins) if settings.readable() else None
+    if origin is None:
+        usual = {names.BASH_DEFAULT: "120s", names.BASH_MAX: "600s", names.CONNECT: "30s"}.get(name)
+        return f"The default{f', {usual},' if usual else ''} applies."
+    return f"What applies is {cite(origin)}."
+
+
+def dropped(source: Source, settings: Settings) -> Iterator[Finding]:
+    if source.fault and source.scope != "unread":
+        lost = [e for e in settings.entries if e.path == source.doc.path and e.trap == "dropped"]
+        told = "".join(
+            f" {e.name}={e.value} is lost. {applies(settings, e.name)}" for e in lost[:20]
+        )
+        told = " Every server in it is lost." if source.kind == "servers" else told
+        fixable = "trailing comma" in source.fault.message
+        yield Finding(
+            "file-dropped",
+            "error",
+            source.fault.setting,
+            source.doc.path,
+            source.fault.line,
+            f"The file has {source.fault.message}, so all of it is dropped.{told}",
+            "Remove the comma; --fix does." if fixable else "Mend that line.",
+        )
+
+
+def entries(settings: Settings) -> Iterator[Finding]:
+    for entry in settings.entries:
+        winner = settings.winner(entry.name)
+        if entry.trap == "dropped":
+            continue
+        if entry.trap:
+            yield _misplaced(settings, entry)
+        elif (rule := _READ_FROM.get(entry.name)) and not settings.host.rule(rule):
+            message = (
+                f"{entry.name} is read from Claude Code {rule.changed_in}, and this is "
+                f"{settings.host.name}."
+            )
+            yield about(entry, "too-new", "warning", message, "Update Claude Code.")
+        elif problem := _value(settings, entry):
+            yield problem
+        elif (
+            winner
+            and winner is not entry
+            and numbers.spelled(winner.value) != numbers.spelled(entry.value)
+        ):
+            message = f"{entry.name}={entry.value} is shadowed. {applies(settings, entry.name)}"
+            yield about(
+                entry, "shadowed", "note", message, "Change it there, or remove one of the two."
+            )
+    yield from _no_effect(settings)
+
+
+def _misplaced(settings: Settings, entry: Entry) -> Finding:
+    code, suggestion = {
+        "unread": (
+            "file-not-read",
+            "Move it to ~/.claude/settings.json, or to .claude/settings.json in the folder where "
+            "Claude Code starts.",
+        ),
+        "outside env": (
+            "wrong-place",
+            'Move it into "env"; --fix does, unless it is there already.',
+        ),
+        "inside env": ("wrong-place", 'Move it out of "env", and write it as a number.'),
+    }.get(str(entry.trap), ("wrong-case", f"Write it as {entry.name}."))
+    message = f"{entry.written} has no effect: {entry.note}. {applies(settings, entry.name)}"
+    return about(entry, code, "warning", message, suggestion)
+
+
+def _value(settings: Settings, entry: Entry) -> Finding | None:
+    kind = names.VARIABLES.get(entry.name, ("size", ""))[0]
+    text, written = numbers.spelled(entry.value), f"{entry.name}={entry.value!r}"
+    if kind in ("switch", "word"):
+        if kind == "word" or numbers.is_on(text) or text in ("", "0", "false", "no", "off"):
+            return None
+        return about(
+            entry, "bad-value", "warning", f"{written} leaves the switch off.", 'Write "1".'
+        )
+    read, meant = numbers.read(settings.host, text, kind), numbers.exact(text, kind)
+    if (
+        entry.name == names.MAX_CHARS
+        and not is_number(entry.value)
+        and settings.host.rule(rules.FORGIVING)
+    ):
+        return about(
+            entry,
+            "bad-value",
+            "warning",
+            f"{written} is skipped: it is not a JSON number.",
+            "Write it without quotes; --fix does.",
+        )
+    if read == 0 and entry.name in names.ZERO_IS_OFF:
+        return None
+    unit = " ms" if kind == "time" else ""
+    result = (
+        f"is read as {read:.15g}{unit}"
+        if read and read > 0
+        else "is not a positive number, so it gives the default and hides any lower layer"
+    )
+    if meant and meant > 0 and (not read or abs(read - meant) >= 1):
+        return about(
+            entry, "wrong-unit", "warning", f"{written} {result}.", f'Write "{meant:.0f}".'
+        )
+    if not read or read < 0 or meant is None:
+        severity: Severity = (
+            "warning" if settings.host.rule(rules.FORGIVING) or read == 0 else "error"
+        )
+        return about(
+            entry,
+            "bad-value",
+            severity,
+            f"{written} {result}.",
+            f"Write a whole number{' of milliseconds' if unit else ''}.",
+        )
+    if (
+        kind == "time"
+        and (read < 1000 or (read <= 3600 and read % 60 == 0 and read % 1000 != 0))
+        and text.isdigit()
+    ):
+        message = f"{written} is {durations.show(read / 1000)}: the unit is milliseconds."
+        return about(
+            entry,
+            "wrong-unit",
+            "warning",
+            message,
+            f'If you meant seconds, write "{read * 1000:.0f}".',
+        )
+    low, high = (
+        settings.host.rule(rules.MAX_CHARS_RANGE)
+        if entry.name == names.MAX_CHARS
+        else (0, _most(settings, entry.name))
+    )
+    if not low <= read <= high:
+        message = f"{written} is clamped to {min(max(read, low), high):.0f}."
+        if entry.name == names.BASH_OUTPUT:
+            message += " It does not raise what arrives inline."
+        return about(entry, "clamped", "warning", message, "Write the value that applies.")
+    return None
+
+
+def _most(settings: Settings, name: str) -> float:
+    if name == names.BASH_OUTPUT:
+        return settings.host.rule(rules.WINDOW_MOST)
+    mcp_time = name in (names.CONNECT, names.WALL, names.IDLE, names.BACKGROUND)
+    return settings.host.rule(rules.LONGEST_MS) if mcp_time else float("inf")
+
+
+def _no_effect(settings: Settings) -> Iterator[Finding]:
+    def number(name: str) -> float:
+        entry = settings.winner(name)
+        return (settings.read(name).number or 0) if entry and not _value(settings, entry) else 0
+
+    if not settings.readable():
+        return
+    ceiling = bash.ceiling(settings)[0]
+    if (entry := settings.winner(names.BASH_MAX)) and 0 < number(entry.name) < ceiling * 1000:
+        message = (
+            f"{entry.name}={entry.value} has no effect: the ceiling is the larger of it and the "
+            f"default timeout, {durations.show(ceiling)}."
+        )
+        yield about(
+            entry,
+            "no-effect",
+            "warning",
+            message,
+            f"Lower {names.BASH_DEFAULT} too, or raise this.",
+        )
+    limits = bash.limits(settings)
+    if (entry := settings.winner(names.BASH_OUTPUT)) and number(entry.name) > min(
+        limits.inline.size, limits.window
+    ):
+        message = (
+            f"{entry.name}={entry.value} does not raise what arrives inline, which stays at "
+            f"{limits.inline.size} {limits.inline.unit}."
+        )
+        suggestion = (
+            f'Set the key "{names.MAX_CHARS}" (from Claude Code {rules.MAX_CHARS_KEY.changed_in}).'
+        )
+        yield about(entry, "no-effect", "warning", message, suggestion)
+    chars = settings.host.rule(rules.CHARS)
+    if (
+        (entry := settings.winner(names.TOKENS))
+        and chars
+        and number(entry.name) > settings.host.rule(rules.TOKENS)
+    ):
+        message = (
+            f"{entry.name}={entry.value} does not raise the text that arrives inline: past "
+            f"{chars} characters (mcp.chars) it is saved to a file."
+        )
+        yield about(
+            entry,
+            "no-effect",
+            "warning",
+            message,
+            "Have the tool declare _meta anthropic/maxResultSizeChars.",
+        )
+
+
+def unknown_names(source: Source, settings: Settings) -> Iterator[Finding]:
+    doc = source.doc
+    known = {
+        name.upper() for name in (*names.VARIABLES, names.MAX_CHARS, *names.UNRELATED, *_REAL_KEYS)
+    }
+    places: list[Keys] = [("env", name) for name in table(doc.data.get("env"))]
+    places += [(key,) for key in doc.data if source.kind == "settings"]
+    for keys in places:
+        name = str(keys[-1])
+        if name.strip().upper() in known:
+            continue
+        since = names.REMOVED.get(name)
+        if since and (settings.host.release or rules.NEWEST_MEASURED) >= rules.version(since):
+            message = f"{name} has done nothing since Claude Code {since}."
+            yield _at(
+                doc,
+                keys,
+                "removed",
+                message,
+                f"Remove it. {names.CONNECT} limits connecting to an MCP server.",
+            )
+        elif not since and (nearest := _nearest(name, top_level=len(keys) == 1)):
+            yield _at(
+                doc,
+                keys,
+                "unknown-name",
+                f"{name[:80]} is not a name that Claude Code documents.",
+                "The nearest real one is "
+                f"{nearest}{', inside env' if len(keys) == 1 and nearest != names.MAX_CHARS else ''}.",
+            )
+
+
+def _nearest(name: str, top_level: bool) -> str | None:
+    """The real name that was probably meant, or None if this is another program's business."""
+    real = {each.upper(): each for each in (*names.VARIABLES, names.MAX_CHARS)}
+    words = set(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).upper().split("_"))
+    misspelt = get_close_matches(name[:80].upper(), real, 1, 0.92)
+    invented = _OURS.fullmatch(name) and _LIMIT.search(name) and words <= _TOOL_WORDS
+    if misspelt or not (invented or (top_level and _INVENTED_KEY.fullmatch(name[:80]))):
+        return real[misspelt[0]] if misspelt else None
+    if words & {"LLM", "API"} or (
+        words <= {"CLAUDE", "CODE", "REQUEST", "TIMEOUT", "MS"} and "REQUEST" in words
+    ):
+        return "API_TIMEOUT_MS"
+    if ("MCP" not in words and "TOOL" not in words) or "BASH" in words:
+        return (
+            names.BASH_OUTPUT
+            if "OUTPUT" in words
+            else names.BASH_MAX
+            if "MAX" in words
+            else names.BASH_DEFAULT
+        )
+    if words & {"CONNECT", "CONNECTION", "STARTUP", "INIT"}:
+        return names.CONNECT
+    return names.TOKENS if "OUTPUT" in words else names.IDLE if "IDLE" in words else names.WALL
+
+
+def hooks(doc: JsonDoc) -> Iterator[Finding]:
+    for event, groups in table(doc.data.get("hooks")).items():
+        for g, group in enumerate(items(groups)):
+            for h, hook in enumerate(items(table(group).get("hooks"))):
+                seconds = scalar(table(hook).get("timeout"))
+                if (
+                    isinstance(seconds, int | float)
+                    and (seconds >= _HOOK_SUSPECT_S or (seconds >= 1000 and seconds % 500 == 0))
+                    and seconds not in (7200, 86400)
+                ):
+                    message = (
+                        f"A hook's timeout is in seconds, so {seconds} is "
+                        f"{durations.show(min(seconds, durations.LONGEST))}."
+                    )
+                    keys = ("hooks", event, g, "hooks", h, "timeout")
+                    yield _at(
+                        doc,
+                        keys,
+                        "wrong-unit",
+                        message,
+                        f"If you meant milliseconds, write {seconds / 1000:g}.",
+                    )
+
+
+def _at(doc: JsonDoc, keys: Keys, code: str, message: str, suggestion: str) -> Finding:
+    return Finding(
+        code, "warning", str(keys[-1])[:80], doc.path, doc.line(*keys), message, suggestion
+    )

@@ -1,0 +1,174 @@
+"""Which files Claude Code reads for a project, and whether it accepts each."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+from ..._files import disk
+from ..._files.jsondoc import Fault, JsonDoc, table
+from ..._model.errors import FirstbellError
+from . import rules
+from .host import Host, home
+
+Kind = Literal["settings", "state", "servers"]  # `state` is ~/.claude.json
+Scope = Literal["managed", "flag", "local", "project", "user", "unread", "environment"]
+
+MOST_STATE_BYTES = 64 << 20  # ~/.claude.json also holds history
+MANAGED = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": r"C:\Program Files\ClaudeCode",
+}.get(sys.platform, "/etc/claude-code")
+
+
+class Place(NamedTuple):
+    path: str
+    kind: Kind
+    scope: Scope
+    text: str | None = None  # JSON given on the command line
+
+
+class Source(NamedTuple):
+    kind: Kind
+    scope: Scope
+    doc: JsonDoc
+    fault: Fault | None = None  # why the host drops the whole file
+
+
+class Where(NamedTuple):
+    project: str
+    environ: Mapping[str, str]
+    managed: str = MANAGED
+    settings: str | None = None
+    mcp_config: tuple[str, ...] = ()
+
+    @property
+    def user_folder(self) -> str:
+        return self.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home(self.environ), ".claude")
+
+    @property
+    def drop_ins(self) -> str:
+        return os.path.join(self.managed, "managed-settings.d")
+
+    def upwards(self) -> Iterator[str]:
+        folder = self.project
+        while (parent := os.path.dirname(folder)) != folder:
+            yield folder
+            folder = parent
+        yield folder
+
+    @property
+    def git_root(self) -> str:
+        roots = (each for each in self.upwards() if os.path.exists(os.path.join(each, ".git")))
+        return next(roots, self.project)
+
+    def places(self) -> list[Place]:
+        """Every file that could count, whether or not it exists. Each kind is highest first."""
+        join, user, root = os.path.join, self.user_folder, self.git_root
+        state = self.environ.get("CLAUDE_CONFIG_DIR") or home(self.environ)
+        drop_ins = os.listdir(self.drop_ins) if os.path.isdir(self.drop_ins) else []
+        found = [
+            Place(join(self.drop_ins, name), "settings", "managed")
+            for name in sorted(drop_ins, reverse=True)
+            if name.endswith(".json") and not name.startswith(".")
+        ]
+        found += [
+            Place(join(self.managed, "managed-settings.json"), "settings", "managed"),
+            *([_flag("--settings", self.settings, "settings")] if self.settings else []),
+            Place(join(root, ".claude", "settings.local.json"), "settings", "local"),
+            Place(join(self.project, ".claude", "settings.local.json"), "settings", "local"),
+            Place(join(self.project, ".claude", "settings.json"), "settings", "project"),
+            Place(join(user, "settings.json"), "settings", "user"),
+            Place(join(state, ".claude.json"), "state", "user"),
+            Place(join(self.managed, "managed-mcp.json"), "servers", "managed"),
+            *(_flag("--mcp-config", given, "servers") for given in self.mcp_config),
+            *(Place(join(each, ".mcp.json"), "servers", "project") for each in self.upwards()),
+            Place(join(user, "settings.local.json"), "settings", "unread"),
+            Place(join(root, ".claude", "settings.json"), "settings", "unread"),
+            Place(join(self.project, ".claude.json"), "settings", "unread"),
+            *(
+                Place(join(folder, name), "servers", "unread")
+                for folder in (user, join(self.project, ".claude"))
+                for name in ("mcp.json", ".mcp.json")
+            ),
+        ]
+        unique: dict[str, Place] = {}
+        for place in found:
+            unique.setdefault(place.text or place.path, place)
+        return list(unique.values())
+
+
+def _flag(flag: str, given: str, kind: Kind) -> Place:
+    if given.lstrip().startswith("{"):
+        return Place(flag, kind, "flag", given)
+    return Place(os.path.abspath(given), kind, "flag")
+
+
+def read(place: Place, host: Host) -> Source | None:
+    """The file at a place, or None if there is none."""
+    text = place.text
+    if text is None and place.scope != "flag" and not os.path.exists(place.path):
+        return None
+    try:
+        if text is None:
+            limit = MOST_STATE_BYTES if place.kind == "state" else disk.MOST_BYTES
+            text = disk.decode(disk.read(place.path, limit))
+        doc = JsonDoc(place.path, text)
+    except FirstbellError:
+        if place.scope == "unread":
+            return None
+        raise
+    fault = doc.fault
+    if not fault and place.kind == "settings" and place.scope != "managed":
+        fault = _wrong_type(doc, host)
+    return Source(place.kind, place.scope, doc, fault)
+
+
+def read_named(path: str, host: Host) -> Source:
+    """A file that the user points at. Its name, or else its content, says what kind it is."""
+    name = os.path.basename(path).lower()
+    kind: Kind = "state" if name == ".claude.json" else "settings"
+    source = read(Place(path, kind, "flag"), host)
+    assert source
+    if (
+        kind == "settings"
+        and "settings" not in name
+        and ("mcp" in name or '"mcpServers"' in source.doc.text)
+    ):
+        source = Source("servers", "flag", source.doc, source.doc.fault)
+    managed = name.startswith("managed-") or os.path.dirname(path).endswith("managed-settings.d")
+    return source._replace(scope="managed", fault=source.doc.fault) if managed else source
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def is_whole(value: Any) -> bool:
+    return is_number(value) and abs(value) < 2**53 and value == int(value)
+
+
+_Shape = tuple[str, Callable[[Any], bool]]
+_MODES = ("default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
+_TEXT: _Shape = ("a string", lambda value: isinstance(value, str))
+_FLAG: _Shape = ("true or false", lambda value: isinstance(value, bool))
+_OBJECT: _Shape = ("an object", lambda value: isinstance(value, dict))
+_LIST: _Shape = ("a list", lambda value: isinstance(value, list))
+# Keys whose wrong type makes Claude Code drop the file. Its full schema is not public.
+SHAPES: dict[str, _Shape] = {
+    "env": _OBJECT,
+    "model": _TEXT,
+    "cleanupPeriodDays": ("a whole number", lambda value: is_whole(value) and value >= 0),
+    "permissions": _OBJECT,
+    "permissions.defaultMode": (f"one of {', '.join(_MODES)}", lambda value: value in _MODES),
+}
+
+
+def _wrong_type(doc: JsonDoc, host: Host) -> Fault | None:
+    for name, (shape, fits) in SHAPES.items():
+        *parents, key = name.split(".")
+        holder = table(doc.data.get(parents[0])) if parents else doc.data
+        matters = name == "env" or host.rule(rules.FORGIVING)
+        if matters and key in holder and not fits(holder[key]):
+            return Fault(f"a {name} that is not {shape}", doc.line(*parents, key), key)
+    return None

@@ -1,0 +1,106 @@
+"""The layers between an agent and its server, and one timeline for all of them."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from .findings import Change, Finding
+from .race import precedence
+from .timeline import Behaviour, Bell, play
+from .timers import Binding, Timer
+
+
+class Unknown(NamedTuple):
+    """Something that no file says. The answer assumes one way, and also gives the other."""
+
+    assumed: str
+    otherwise: str
+
+
+Flipped = frozenset[Unknown]
+
+UNBUFFERED = Unknown(
+    "the server sends no X-Accel-Buffering header",
+    "the server sends X-Accel-Buffering: no, as the MCP Python SDK does",
+)
+
+
+class Stream(NamedTuple):
+    """A response as one side of a hop sees it."""
+
+    behaviour: Behaviour
+    unbuffered: bool = False  # it carries `X-Accel-Buffering: no`
+
+
+class Risk(NamedTuple):
+    """A bell beside the race: it rings only under a condition, somewhere in a range."""
+
+    timer: str
+    when: str
+    earliest: float
+    latest: float
+
+
+class Hop(NamedTuple):
+    """One layer's part in one call."""
+
+    timers: tuple[Timer, ...] = ()
+    remedy: Callable[[Timer, int], Change] | None = None  # for a timer, and the seconds it needs
+    defaults: Mapping[str, float] = {}
+    attempts: Mapping[str, int] = {}  # how often a timer can run out before headers arrive
+    relay: Callable[[Stream], Stream] | None = None
+    unknowns: tuple[Unknown, ...] = ()
+    risks: tuple[Risk, ...] = ()
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    next_url: str | None = None
+    database: bool = False  # the server's heartbeats do not pass through it
+    dormant: frozenset[str] = frozenset()  # timers that the described call cannot reach
+
+
+Route = Callable[[Flipped], list[Hop]]
+
+
+class Layer(Protocol):
+    files: list[str]
+    findings: list[Finding]
+    rejected: Finding | None  # why the program would not start with this configuration
+
+    def route(self, url: str | None, flipped: Flipped) -> list[Hop]:
+        """The hops that a request meets. `url` is None for a server on stdio."""
+
+    def survey(self) -> list[tuple[str, Route]]:
+        """Every route through this layer, with a title, for when no call is named."""
+
+
+def through(layers: Sequence[Layer], url: str | None) -> Route:
+    def route(flipped: Flipped) -> list[Hop]:
+        hops: list[Hop] = []
+        for layer in layers:
+            hops += layer.route((hops and hops[-1].next_url) or url, flipped)
+        return hops
+
+    return route
+
+
+def race(
+    hops: Sequence[Hop], call: Behaviour, flipped: Flipped, *, background: bool = False
+) -> list[Bell]:
+    """Each hop races against the call as it sees it. The first stop on any hop ends them all."""
+    stream = Stream(call, UNBUFFERED in flipped)
+    bells: list[Bell] = []
+    for hop in reversed(hops):
+        seen = stream.behaviour
+        if hop.database and len(hops) > 1:
+            seen = Behaviour(call.takes, call.connect_takes, first_byte=call.takes)
+        live = [timer for timer in hop.timers if timer.name not in hop.dormant]
+        for at, timer in play(live, seen, background=background):
+            retried = timer.binding is Binding.CONNECT or at <= seen.connect_takes + seen.first_byte
+            again = hop.attempts.get(timer.name, 1) - 1 if retried else 0
+            bells.append(Bell(round(at + again * timer.seconds, 6), timer))
+            if again:  # those outside hear nothing until the last attempt has failed
+                stream = Stream(seen._replace(takes=math.inf, first_byte=math.inf))
+        stream = hop.relay(stream) if hop.relay else stream
+    bells.sort(key=lambda bell: precedence(*bell))
+    stops = [index for index, bell in enumerate(bells) if bell.timer.action == "stop"]
+    return bells[: stops[0] + 1] if stops else bells

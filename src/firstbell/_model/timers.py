@@ -1,0 +1,94 @@
+"""A timer, and the settings that bore on it."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from . import durations
+from .errors import FirstbellError, place
+
+Action = Literal["stop", "background"]
+Effect = Literal["applied", "adjusted", "ignored", "shadowed", "default"]
+Scalar = str | int | float | bool | None
+THE_CALL = "the call"
+
+
+class Binding(StrEnum):
+    """When a timer starts counting."""
+
+    WALL = "wall"
+    CONNECT = "connect"
+    FIRST_BYTE = "first_byte"
+    IDLE = "idle"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """One setting that bore on a timer or limit, and what became of it."""
+
+    setting: str
+    value: Scalar
+    path: str | None
+    line: int | None
+    effect: Effect
+    note: str = ""
+
+
+class Quirks(NamedTuple):
+    """Ways in which a host's timer departs from its binding."""
+
+    poll: float = 0  # looked at only this often
+    earliest: float = 0
+    from_move: bool = False
+
+
+@dataclass(frozen=True)
+class Timer:
+    """A limit in seconds. `activity` says what resets an idle timer: progress, or any byte."""
+
+    name: str
+    binding: Binding
+    seconds: float
+    action: Action = "stop"
+    origins: tuple[Origin, ...] = ()
+    _: KW_ONLY
+    activity: Literal["progress", "byte"] = "progress"
+    _quirks: Quirks = field(default=Quirks(), repr=False)
+
+    def __post_init__(self) -> None:
+        durations.require(
+            f"the timer {self.name}", "None" if self.seconds is None else self.seconds
+        )
+        if self.binding not in tuple(Binding):
+            raise FirstbellError(f"a timer's binding is one of {', '.join(Binding)}")
+        if self.action not in ("stop", "background"):
+            raise FirstbellError("a timer's action is stop or background")
+        if self.activity not in ("progress", "byte"):
+            raise FirstbellError("a timer's activity is progress or byte")
+        object.__setattr__(self, "binding", Binding(self.binding))
+
+
+def default(setting: str, value: Scalar) -> Origin:
+    return Origin(setting, value, None, None, "default")
+
+
+def in_force(origins: tuple[Origin, ...]) -> Origin | None:
+    """The origin that decided the value: a user's setting if one did, else the default."""
+    deciding = (o for o in origins if o.effect in ("applied", "adjusted"))
+    return next(deciding, None) or next((o for o in origins if o.effect == "default"), None)
+
+
+def cite(origin: Origin) -> str:
+    """`SETTING=value in file:line`."""
+    if origin.effect == "default":
+        return f"the default of {origin.setting}" if origin.setting else "built in"
+    where = "" if origin.path == THE_CALL else " in " + place(origin.path, origin.line)
+    owner = "the call's " if origin.path == THE_CALL else ""
+    return f"{owner}{origin.setting}={origin.value}{where}"
+
+
+def describe(timer: Timer) -> str:
+    """`bash.timeout (120s; the default of BASH_DEFAULT_TIMEOUT_MS)`."""
+    deciding = [o for o in timer.origins if o.effect in ("applied", "adjusted", "default")]
+    source = "; ".join(cite(o) + (f", {o.note}" if o.note else "") for o in deciding)
+    return f"{timer.name} ({durations.show(timer.seconds)}{'; ' if source else ''}{source})"
