@@ -1,0 +1,59 @@
+"""The command line. Each verb's module loads only when it is used."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from .._model import VERSION
+from .._model.errors import FirstbellError, MachineError
+from . import out
+
+VERBS = ("explain", "why", "check", "run", "tasks", "serve", "wrap", "probe")
+_OWN_OPTIONS = ("-h", "--help", "--version")
+
+
+class _Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(VERBS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in VERBS:
+            return None
+        command: click.Command = import_module(f".{cmd_name}", __name__).command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or (args[0].startswith("-") and args[0] not in _OWN_OPTIONS):
+            args = ["explain", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (FirstbellError, OSError) as error:
+            out.error(str(error))
+            if ctx.meta.get("json"):
+                where = {key: getattr(error, key, None) for key in ("path", "line")}
+                out.json({"error": {"message": getattr(error, "message", str(error)), **where}})
+            ours = isinstance(error, MachineError | OSError) and ctx.invoked_subcommand == "run"
+            ctx.exit(125 if ours else 2)
+
+
+@click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="firstbell")
+def cli() -> None:
+    """Run an agent's tool calls under their timers, and explain which one rings first.
+
+    With no command, firstbell explains the current project.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    cli(prog_name="firstbell")

@@ -1,0 +1,100 @@
+"""Options that several verbs share."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from .. import _config
+from .._layers.claude_code.setup import MODES
+from .._model import durations
+from .._model.errors import FirstbellError
+
+Verb = Callable[..., None]
+
+
+class _Duration(click.ParamType[float]):
+    name = "duration"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        try:
+            return durations.parse(value)
+        except FirstbellError as error:
+            self.fail(str(error), param, ctx)
+
+
+def duration(name: str, help: str, default: str | None = None) -> Callable[[Verb], Verb]:
+    return click.option(
+        name, type=_Duration(), metavar="D", default=default, show_default=True, help=help
+    )
+
+
+def _remember_json(ctx: click.Context, _: click.Parameter, value: bool) -> bool:
+    ctx.meta["json"] = ctx.meta.get("json") or value
+    return bool(ctx.meta["json"])
+
+
+as_json = click.option(
+    "--json", "as_json", is_flag=True, callback=_remember_json, help="Print one JSON object."
+)
+
+
+def where(host: str, *, strict: bool = True) -> Callable[[Verb], Verb]:
+    """Add the options that say what to read, and hand the verb a `config`."""
+    options = [
+        click.option(
+            "--host",
+            default=host,
+            show_default=True,
+            metavar="NAME[@VERSION]",
+            help="Whose rules apply: firstbell or claude-code.",
+        ),
+        click.option(
+            "--mode",
+            type=click.Choice(MODES),
+            default="interactive",
+            show_default=True,
+            help="How the host is run.",
+        ),
+        click.option("--project", default=".", metavar="DIR", help="The project's folder."),
+        click.option("--settings", metavar="FILE|JSON", help="Settings above the project's own."),
+        click.option(
+            "--mcp-config", multiple=True, metavar="FILE", help="More MCP servers. Repeatable."
+        ),
+        click.option(
+            "--managed-dir",
+            metavar="DIR",
+            help="Read managed settings from here, not from the system's folder.",
+        ),
+        click.option(
+            "--via",
+            multiple=True,
+            metavar="FILE|FOLDER|JDBC-URL",
+            help=(
+                "An nginx, Kubernetes or JDBC layer on the call's path, outermost first. It is "
+                "predicted, never enforced. - reads stdin."
+            ),
+        ),
+    ]
+
+    def decorate(verb: Verb) -> Verb:
+        @functools.wraps(verb)
+        def with_config(**given: Any) -> None:
+            names = ("project", "host", "mode", "settings", "mcp_config", "managed_dir", "via")
+            config = _config.read(*(given.pop(name) for name in names))
+            if strict:
+                config._setup.validated()
+            verb(config, **given)
+
+        # click lists options in the reverse of the order in which they are added.
+        own = with_config.__dict__.pop("__click_params__", [])
+        decorated: Verb = with_config
+        for option in reversed(options):
+            decorated = option(decorated)
+        decorated.__dict__["__click_params__"] += own
+        return decorated
+
+    return decorate

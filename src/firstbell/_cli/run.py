@@ -1,0 +1,93 @@
+import json
+import shlex
+import sys
+from typing import Any
+
+import click
+
+from .._config import Config
+from .._model.calls import Bash, Tool
+from .._model.errors import FirstbellError
+from .._model.timers import Action
+from .._runtime import detach
+from . import options, outcome
+
+
+@click.command("run", context_settings={"allow_interspersed_args": False})
+@options.where("firstbell")
+@click.option("--server", metavar="NAME", help="The MCP server to call, in place of a command.")
+@click.option("--tool", metavar="NAME", help="The tool to call on that server.")
+@click.option("--arguments", metavar="JSON", help="The tool's arguments, as an object.")
+@click.option(
+    "--trust",
+    multiple=True,
+    metavar="NAME",
+    help="Allow a server that the project's .mcp.json defines. Repeatable.",
+)
+@options.duration("--timeout", "The call's own timeout, such as 90s or 5m.")
+@options.duration("--idle", "Stop after this long with no output or progress.")
+@click.option("--background", is_flag=True, help="Start in the background.")
+@click.option(
+    "--on-timeout",
+    type=click.Choice(["stop", "background"]),
+    help="What a command's timeout does, whatever the command.",
+)
+@options.as_json
+@click.argument("words", nargs=-1, metavar="[-- COMMAND...]")
+def command(
+    config: Config,
+    server: str | None,
+    tool: str | None,
+    arguments: str | None,
+    trust: tuple[str, ...],
+    timeout: float | None,
+    idle: float | None,
+    background: bool,
+    on_timeout: Action | None,
+    as_json: bool,
+    words: tuple[str, ...],
+) -> None:
+    """Run one call under the stack of timers.
+
+    One argument after -- is a shell line; several are an argument list. The exit status is the
+    command's own, 124 if a timer or cap stopped it, 75 if it moved to the background (see
+    `firstbell tasks`), and 125 if firstbell could not run it.
+
+    \b
+      firstbell run --timeout 5m -- pytest -q
+      firstbell run --server docs --tool search --arguments '{"q": "timer"}'
+    """
+    call: Bash | Tool
+    if words and not (server or tool or arguments):
+        line = words[0] if len(words) == 1 else shlex.join(words)
+        call = Bash(line, timeout=timeout, idle=idle, background=background, on_timeout=on_timeout)
+    elif server and tool and not words:
+        if on_timeout:
+            raise click.UsageError(
+                "--on-timeout is for commands: a tool's --timeout always stops it."
+            )
+        call = Tool(
+            server, tool, _parse(arguments), timeout=timeout, idle=idle, background=background
+        )
+    else:
+        raise click.UsageError("Give either a command after --, or --server with --tool.")
+
+    if sys.stderr.isatty():
+        from .live import Display
+
+        with Display() as display:
+            result = detach.run(config, call, trust, display.draw)
+    else:
+        result = detach.run(config, call, trust, None)
+    outcome.report(result, as_json)
+    unstarted = (
+        isinstance(call, Bash) and result["status"] == "failed" and result["exit_code"] is None
+    )
+    sys.exit(125 if unstarted else outcome.status(result))
+
+
+def _parse(arguments: str | None) -> Any:
+    try:
+        return json.loads(arguments or "{}")
+    except (ValueError, RecursionError) as error:
+        raise FirstbellError(f"--arguments is not JSON: {error}") from None

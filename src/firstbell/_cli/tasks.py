@@ -1,0 +1,64 @@
+import sys
+
+import click
+
+from .._model import durations
+from .._model.text import one_line
+from .._runtime import require_posix
+from .._runtime.records import Records
+from . import options, out, outcome
+
+# Accepted so that one set of flags serves every verb. Tasks belong to the user, not to a project.
+_ignored = click.option("--managed-dir", hidden=True, expose_value=False)
+
+
+@click.group("tasks", invoke_without_command=True)
+@options.as_json
+@_ignored
+@click.pass_context
+def command(ctx: click.Context, as_json: bool) -> None:
+    """List the calls that `run` moved to the background."""
+    require_posix()
+    if ctx.invoked_subcommand:
+        return
+    tasks, warnings = Records().list()
+    for warning in warnings:
+        out.error(warning)
+    if as_json:
+        out.json({"tasks": tasks})
+        return
+    rows = [f"{'ID':12}{'STATUS':12}{'TIME':10}CALL"] if tasks else ["No tasks."]
+    for task in tasks:
+        elapsed = durations.show(round(task["elapsed_s"], 1))
+        rows.append(f"{task['id']:12}{task['status']:12}{elapsed:10}{one_line(task['call'], 45)}")
+    out.text("\n".join(rows))
+
+
+@command.command()
+@click.argument("task_id", metavar="ID")
+@options.duration("--timeout", "Give up waiting after this long. The task runs on.")
+@options.as_json
+@_ignored
+def wait(task_id: str, timeout: float | None, as_json: bool) -> None:
+    """Wait for a task, and exit as `run` would have."""
+    task = Records().wait(task_id, timeout)
+    outcome.report(task, as_json)
+    sys.exit(outcome.status(task))
+
+
+@command.command()
+@click.argument("task_id", metavar="ID")
+@options.as_json
+@_ignored
+def stop(task_id: str, as_json: bool) -> None:
+    """Stop a task and everything that it started."""
+    outcome.report(Records().stop(task_id), as_json)
+
+
+@command.command()
+@click.argument("task_id", metavar="ID")
+@options.as_json
+@_ignored
+def show(task_id: str, as_json: bool) -> None:
+    """Show a task's result, or its latest output."""
+    outcome.report(Records().show(task_id), as_json)

@@ -1,0 +1,129 @@
+"""A stdio MCP server's process, as lines in and out. It needs nothing that Windows lacks."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+from typing import cast
+
+from .._layers.claude_code.servers import Endpoint
+from .._model.text import one_line
+from . import keeper
+from .keeper import wire
+
+MOST_MESSAGE_BYTES = 512 << 20
+_STDERR_KEPT = 2_000
+_GOODBYE = 0.5  # for a server to leave by itself once its stdin closes
+
+
+class Child(asyncio.SubprocessProtocol):
+    """`hear` gets each line of stdout. `ended` resolves to why there will be no more."""
+
+    def __init__(self, hear: Callable[[bytes], None], log: Callable[[bytes], None] | None) -> None:
+        self._hear = hear
+        self._log = log
+        self._partial = bytearray()
+        self._stderr = b""
+        self._lifeline: int | None = None
+        self._cause = ""
+        self._loop = asyncio.get_running_loop()
+        self.ended: asyncio.Future[str] = self._loop.create_future()
+
+    async def start(self, endpoint: Endpoint, folder: str | None) -> None:
+        """On POSIX a guard stands between, which ends the server's tree even if we are killed."""
+        argv = [shutil.which(endpoint.argv[0]) or endpoint.argv[0], *endpoint.argv[1:]]
+        far: list[int] = []
+        if os.name == "posix":
+            reader, self._lifeline = os.pipe()
+            argv, far = keeper.command("guard", str(reader)), [reader]
+        try:
+            await self._loop.subprocess_exec(
+                lambda: self,
+                *argv,
+                stderr=subprocess.PIPE,
+                cwd=folder,
+                env=None if far else endpoint.env,
+                pass_fds=far,
+                start_new_session=True,
+            )
+        except BaseException:
+            self._cut_lifeline()
+            raise
+        finally:
+            for fd in far:
+                os.close(fd)
+        if self._lifeline is not None:
+            env = {os.fsencode(name): os.fsencode(value) for name, value in endpoint.env.items()}
+            wire.send(self._lifeline, list(endpoint.argv), env)
+
+    def send(self, line: bytes) -> None:
+        if not self._stdin.is_closing():
+            self._stdin.write(line)
+
+    def last_words(self) -> str:
+        text = self._stderr.decode(errors="replace").strip()
+        return f"\nThe end of the server's stderr:\n{text}" if text else ""
+
+    async def close(self) -> None:
+        self._stdin.close()
+        await asyncio.wait([self.ended], timeout=_GOODBYE)
+        self._end()
+        await asyncio.wait([self.ended], timeout=keeper.GRACE + 4)
+        self._process.close()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._process = cast(asyncio.SubprocessTransport, transport)
+        self._stdin = cast(asyncio.WriteTransport, self._process.get_pipe_transport(0))
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self._stderr = (self._stderr + data)[-_STDERR_KEPT:]
+            if self._log:
+                self._log(data)
+            return
+        *lines, rest = data.split(b"\n")
+        if lines and self._partial:
+            self._partial += lines[0]
+            lines[0], self._partial = bytes(self._partial), bytearray()
+        self._partial += rest
+        if len(self._partial) > MOST_MESSAGE_BYTES:
+            self._partial.clear()
+            self._cause = f"sent a message of over {MOST_MESSAGE_BYTES >> 20} MiB"
+            self._end()
+        for line in lines:
+            if line and not line.isspace():
+                self._hear(line)
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == 1:
+            if self._partial.strip():
+                self._hear(bytes(self._partial))
+            self._loop.call_later(_GOODBYE, self._end)
+
+    def process_exited(self) -> None:
+        # Something that escaped the tree may hold the pipes open.
+        self._loop.call_later(_GOODBYE, self._process.close)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._cut_lifeline()
+        self._process.close()
+        if not self.ended.done():
+            cause = self._cause or f"exited with status {self._process.get_returncode()}"
+            self.ended.set_result(cause)
+
+    def _end(self) -> None:
+        if os.name == "posix":
+            self._cut_lifeline()
+        elif self._process.get_returncode() is None:
+            self._process.kill()
+
+    def _cut_lifeline(self) -> None:
+        if self._lifeline is not None:
+            os.close(self._lifeline)
+            self._lifeline = None
+
+
+def junk(line: bytes) -> str:
+    start = one_line(line[:400].decode(errors="replace"), 200)
+    return f"wrote something that is not JSON-RPC to stdout: {start}"

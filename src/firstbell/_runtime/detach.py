@@ -1,0 +1,71 @@
+"""Starts the supervisor for `firstbell run`, and listens to it."""
+
+import json
+import os
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from .._config import Config
+from .._model.calls import Bash, Tool
+from .._model.errors import FirstbellError, MachineError
+from . import require_posix
+
+
+def run(
+    config: Config, call: Bash | Tool, trust: tuple[str, ...], live: Callable[..., None] | None
+) -> dict[str, Any]:
+    """The call's result or receipt, as JSON. Ctrl-C and TERM stop the call."""
+    require_posix()
+    near, far = socket.socketpair()
+    if not (pid := os.fork()):
+        try:
+            near.close()
+            _supervise(far, config, call, trust, live is not None)
+        finally:
+            os._exit(0)
+    far.close()
+
+    def hang_up(*_: object) -> None:
+        with suppress(OSError):
+            near.shutdown(socket.SHUT_WR)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, hang_up)
+    with near, near.makefile("rb") as lines:
+        for message in map(json.loads, lines):
+            if "live" in message and live:
+                live(*message["live"])
+                continue
+            if message.get("result", {}).get("status") != "background":
+                os.waitpid(pid, 0)
+            if "result" in message:
+                return dict(message["result"])
+            text, path, line, machine = message["error"]
+            raise (MachineError if machine else FirstbellError)(text, path=path, line=line)
+    raise MachineError("the supervisor ended without a result, and the call with it")
+
+
+def _supervise(
+    starter: socket.socket, config: Config, call: Bash | Tool, trust: tuple[str, ...], live: bool
+) -> None:
+    os.setsid()
+    # Whoever reads this command's output waits until every copy of the pipe is closed.
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for fd in (0, 1, 2):
+        os.dup2(nothing, fd)
+    for fd in map(int, os.listdir("/dev/fd")):
+        if fd > 2 and fd != starter.fileno():
+            with suppress(OSError):
+                os.close(fd)
+
+    from .launch import launch
+
+    # The keepers' parent starts on another core while this process imports asyncio.
+    parent = launch() if isinstance(call, Bash) else None
+
+    from . import supervisor
+
+    supervisor.main(starter, config, call, trust, live, parent)

@@ -1,0 +1,136 @@
+"""A keeper: runs one command at a time for a session, and outlives none of them.
+
+It hears `("env", mapping)`, `("run", argv, folder, path, cap, watch)` and `("stop",)`. It says
+`("ready", pid)` whenever it is free, `("active",)` on output if asked to watch, and for each run
+`("failed", reason)` or `("ended", code, size, stopped, trouble, lingering)`.
+"""
+
+import os
+import select
+import time
+
+from . import wire
+from .spool import Spool
+from .tree import Tree
+
+_REPORT_EVERY = 0.005
+_STRAGGLERS = 0.025  # for the last words of `cmd > >(tee log)`
+_GROUP_POLL = 0.1
+
+
+class Keeper:
+    def __init__(self, line: int, portable: bool) -> None:
+        self._line = line
+        self._tree = Tree(portable)
+        self._env: dict[bytes, bytes] = {}
+        self._poll = select.poll()
+        self._poll.register(line, select.POLLIN)
+        self._poll.register(self._tree.wakeup, select.POLLIN)
+        self._spool: Spool | None = None
+        self._caller_gone = False
+        self._stop = False
+        self._request: tuple[list[str], str, str, int, bool] | None = None
+
+    def serve(self) -> None:
+        self._say("ready", os.getpid())
+        while not self._leaving():
+            self._wait(None)
+            if request := self._request:
+                self._request = None
+                self._run(*request)
+
+    def _run(self, argv: list[str], folder: str, path: str, cap: int, watch: bool) -> None:
+        spool = None
+        try:
+            spool = Spool(path, cap, self._tree.adopts)
+            try:
+                os.chdir(folder)
+                self._env[b"PWD"] = os.fsencode(folder)
+                self._tree.spawn(argv, self._env, spool.inlet)
+            finally:
+                os.close(spool.inlet)
+        except (OSError, ValueError) as error:
+            if spool:
+                spool.close()
+            self._say("failed", str(error))
+            return
+        self._spool = spool
+        self._poll.register(spool.pipe, select.POLLIN)
+        try:
+            self._keep(spool, watch)
+        finally:
+            if self._spool:
+                self._poll.unregister(spool.pipe)
+            self._spool = None
+            spool.close()
+
+    def _keep(self, spool: Spool, watch: bool) -> None:
+        tree = self._tree
+        alive, reported, quiet_until = True, 0, 0.0
+        while tree.status is None and not (self._stop or spool.trouble or self._leaving()):
+            if self._wait(_REPORT_EVERY if watch and reported < spool.size else None):
+                alive = tree.reap()
+            if watch and reported < spool.size and time.monotonic() >= quiet_until:
+                reported, quiet_until = spool.size, time.monotonic() + _REPORT_EVERY
+                self._say("active")
+        if tree.status is None:
+            alive = tree.reap()
+        stopped = tree.status is None
+        if alive and not stopped:
+            until = time.monotonic() + _STRAGGLERS
+            while (alive := tree.reap()) and (left := until - time.monotonic()) > 0:
+                self._wait(left)
+        if stopped or (alive and spool.trouble):
+            tree.end(self._wait)
+            alive = False
+        self._drain(spool)
+        self._say("ended", tree.status, spool.size, stopped, spool.trouble, alive)
+        if alive:
+            while tree.reap() and not (spool.trouble or self._leaving()):
+                self._wait(None if tree.adopts else _GROUP_POLL)
+            tree.end(self._wait)
+            self._drain(spool)
+            self._say("ready", os.getpid())
+
+    def _drain(self, spool: Spool) -> None:
+        spool.drain()
+        self._release(spool)
+
+    def _release(self, spool: Spool) -> None:
+        if self._spool and not spool.open:
+            self._poll.unregister(spool.pipe)
+            self._spool = None
+
+    def _wait(self, seconds: float | None) -> bool:
+        """Handle whatever happens next, and say whether a signal came."""
+        signalled = False
+        for fd, _ in self._poll.poll(None if seconds is None else seconds * 1000):
+            if fd == self._tree.wakeup:
+                signalled = bool(os.read(fd, 4096))
+            elif fd == self._line:
+                self._hear()
+            elif self._spool:
+                self._spool.pump()
+                self._release(self._spool)
+        return signalled
+
+    def _hear(self) -> None:
+        message = wire.receive(self._line)
+        if message is None:
+            self._caller_gone = True
+            self._poll.unregister(self._line)
+        elif message[0] == "env":
+            self._env = message[1]
+        elif message[0] == "run":
+            self._request, self._stop = message[1:], False
+        else:
+            self._stop = True
+
+    def _say(self, *message: object) -> None:
+        try:
+            wire.send(self._line, *message)
+        except OSError:
+            self._caller_gone = True
+
+    def _leaving(self) -> bool:
+        return self._caller_gone or self._tree.signalled

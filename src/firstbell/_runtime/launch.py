@@ -1,0 +1,31 @@
+"""Starts the keepers' parent. It stands apart from asyncio so that `run` can start it first."""
+
+import socket
+import subprocess
+from typing import NamedTuple
+
+from . import keeper
+
+PORTABLE = False  # take the path that systems other than Linux take
+
+
+class Parent(NamedTuple):
+    process: "subprocess.Popen[bytes]"
+    control: socket.socket
+
+
+def launch() -> Parent:
+    ours, theirs = socket.socketpair()
+    with theirs:
+        try:
+            process = subprocess.Popen(
+                keeper.command("parent", *["portable"] * PORTABLE),
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        except BaseException:
+            ours.close()
+            raise
+    return Parent(process, ours)

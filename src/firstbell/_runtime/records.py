@@ -1,0 +1,102 @@
+"""The records of tasks that outlive `firstbell run`."""
+
+import json
+import os
+import re
+import signal
+import time
+from contextlib import suppress
+from typing import Any
+
+from .._files import disk
+from .._model.errors import FirstbellError
+from .store import Store
+
+FORMAT = 1
+Json = dict[str, Any]
+_MOST_BYTES = 1 << 30  # a result's attachments are in its record
+_ID = r"[0-9a-f]{10}"
+
+
+class Records:
+    """A record is `{format, id, call, started, pid, result}`, where `result` is `run --json`."""
+
+    def __init__(self) -> None:
+        self._store = Store()
+
+    def claim(self, task_id: str) -> None:
+        """Hold the task's lock for the rest of this process's life."""
+        import fcntl
+
+        fcntl.flock(disk.private(self._store.lock(task_id), os.O_RDWR | os.O_CREAT), fcntl.LOCK_EX)
+
+    def write(self, task_id: str, call: str, result: Json) -> None:
+        started = time.time() - result["elapsed_s"]
+        record = {"format": FORMAT, "id": task_id, "call": call, "started": started}
+        record |= {"pid": os.getpid(), "result": result}
+        disk.replace(self._path(task_id), json.dumps(record).encode())
+
+    def list(self) -> tuple[list[Json], list[str]]:
+        """Every task, oldest first, and a warning for each record that cannot be read."""
+        tasks, warnings = [], []
+        for name in os.listdir(self._store.folder) if os.path.isdir(self._store.folder) else ():
+            if found := re.fullmatch(rf"({_ID})\.json", name):
+                try:
+                    tasks.append(self.show(found[1]))
+                except FirstbellError as error:
+                    warnings.append(str(error))
+        return sorted(tasks, key=lambda task: task["started"]), warnings
+
+    def show(self, task_id: str) -> Json:
+        # The lock is read first: a supervisor writes its last record before it lets go.
+        running = bool(re.fullmatch(_ID, task_id)) and self._store.is_running(task_id)
+        record = self._read(task_id)
+        task = record["result"] | {key: record[key] for key in ("id", "call", "started")}
+        task["task"] = task_id
+        if task["status"] != "background":
+            return dict(task)
+        if running:
+            task["elapsed_s"] = round(time.time() - record["started"], 3)
+            heading = f"The task is still running (ID: {task_id})."
+        else:
+            task |= {"status": "failed", "bell": None}
+            heading = "The task's supervisor ended before it did, so its outcome is unknown."
+        latest = self._store.latest(task_id)
+        return dict(task, text=heading + (f"\nLatest output:\n{latest}" if latest else ""))
+
+    def wait(self, task_id: str, timeout: float | None = None) -> Json:
+        self._read(task_id)
+        until = time.monotonic() + (timeout or 0)
+        while self._store.is_running(task_id, wait=timeout is None) and time.monotonic() < until:
+            time.sleep(0.05)
+        return self.show(task_id)
+
+    def stop(self, task_id: str) -> Json:
+        pid = self._read(task_id)["pid"]
+        if self._store.is_running(task_id):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGTERM)
+        return self.wait(task_id)
+
+    def _path(self, task_id: str) -> str:
+        return os.path.join(self._store.folder, f"{task_id}.json")
+
+    def _read(self, task_id: str) -> Json:
+        path = self._path(task_id)
+        if not re.fullmatch(_ID, task_id) or not os.path.exists(path):
+            raise FirstbellError(
+                f"no task has the id {task_id[:40]!r}; `firstbell tasks` lists them"
+            )
+        with suppress(ValueError, RecursionError):
+            match record := json.loads(disk.read(path, _MOST_BYTES)):
+                case {"format": int(found)} if found > FORMAT:
+                    raise FirstbellError("was written by a newer firstbell", path=path)
+                case {
+                    "id": str(),
+                    "call": str(),
+                    "started": float(),
+                    "pid": int(pid),
+                    "result": {"status": str(), "text": str(), "elapsed_s": float() | int()},
+                } if pid > 0:
+                    return dict(record)
+        raise FirstbellError("is not a task record", path=path)

@@ -1,0 +1,100 @@
+"""The folder that holds saved output and task records."""
+
+import os
+import re
+import stat
+import time
+from contextlib import suppress
+
+import platformdirs
+
+from .._files import disk
+from .._model.errors import FirstbellError, MachineError
+from .._model.output import PREVIEW
+
+RETENTION_S = 7 * 86400
+QUOTA_BYTES = 10 * 1024**3
+_IN_USE_S = 3600  # a file written this lately may belong to a live session
+_PRUNE_EVERY_S = 60
+_OURS = re.compile(r"([0-9a-f]{10})[-.].*")
+
+
+class Store:
+    def __init__(self) -> None:
+        self.folder = platformdirs.user_state_dir("firstbell", appauthor=False)
+        self._pruned = -float(_PRUNE_EVERY_S)
+
+    def prepare(self) -> None:
+        try:
+            os.makedirs(self.folder, 0o700, exist_ok=True)
+            if stat.S_IMODE(os.stat(self.folder).st_mode) != 0o700:
+                os.chmod(self.folder, 0o700)
+        except OSError as error:
+            raise MachineError(
+                f"cannot hold saved output ({error.strerror}); XDG_STATE_HOME moves it",
+                path=self.folder,
+            ) from None
+
+    def new_id(self) -> str:
+        return os.urandom(5).hex()
+
+    def output(self, task_id: str) -> str:
+        return f"{self.folder}{os.sep}{task_id}.txt"
+
+    def save(self, path: str, data: bytes) -> None:
+        self.prepare()
+        with open(path, "wb", opener=disk.private) as file:
+            file.write(data)
+        self.prune()
+
+    def keep(self, path: str) -> None:
+        """Make sure that a file exists before its path is handed out."""
+        with suppress(OSError):
+            os.close(disk.private(path, os.O_WRONLY | os.O_CREAT))
+        self.prune()
+
+    def latest(self, task_id: str) -> str:
+        """The end of a call's output so far."""
+        try:
+            tail = disk.sample(self.output(task_id), 4 * PREVIEW).tail
+        except FirstbellError:
+            return ""
+        return tail.decode(errors="replace")[-PREVIEW:]
+
+    def prune(self) -> None:
+        """Delete what is past the retention, then the oldest while the folder is over its quota."""
+        if time.monotonic() - self._pruned < _PRUNE_EVERY_S:
+            return
+        self._pruned = time.monotonic()
+        files = []
+        with suppress(OSError), os.scandir(self.folder) as entries:
+            for entry in entries:
+                with suppress(OSError):
+                    if ours := _OURS.fullmatch(entry.name):
+                        files.append(
+                            (entry.stat().st_mtime, entry.stat().st_size, entry.path, ours[1])
+                        )
+        total = sum(file[1] for file in files)
+        for written, size, path, task_id in sorted(files):
+            age = time.time() - written
+            expired = age > RETENTION_S or (total > QUOTA_BYTES and age > _IN_USE_S)
+            if expired and not self.is_running(task_id):
+                with suppress(OSError):
+                    os.unlink(path)
+                    total -= size
+
+    def lock(self, task_id: str) -> str:
+        return os.path.join(self.folder, f"{task_id}.lock")
+
+    def is_running(self, task_id: str, *, wait: bool = False) -> bool:
+        """Whether a supervisor holds the task's lock. Unlike a pid, a lock dies with its holder."""
+        try:
+            with open(self.lock(task_id), "rb") as file:
+                import fcntl
+
+                fcntl.flock(file, fcntl.LOCK_SH | (0 if wait else fcntl.LOCK_NB))
+        except FileNotFoundError:
+            return False
+        except BlockingIOError:
+            return True
+        return False

@@ -1,0 +1,78 @@
+"""The process behind `firstbell run`. It owns the call, and lives on if the call moves.
+
+It sends its starter JSON lines: `{"live": ...}` while the call runs, if asked, then one
+`{"result": ...}` or `{"error": ...}`. Until the move, the starter hanging up stops the call.
+"""
+
+import asyncio
+import json
+import signal
+import socket
+from contextlib import suppress
+
+from .._config import Config
+from .._model.calls import Bash, Tool
+from .._model.errors import FirstbellError, MachineError
+from .._model.results import Result, as_json
+from .job import Job
+from .launch import Parent
+from .records import Records
+from .session import Session
+
+_REFRESH = 0.1
+
+
+def main(
+    starter: socket.socket,
+    config: Config,
+    call: Bash | Tool,
+    trust: tuple[str, ...],
+    live: bool,
+    parent: Parent | None,
+) -> None:
+    def tell(**message: object) -> None:
+        with suppress(OSError):
+            starter.sendall(json.dumps(message).encode() + b"\n")
+
+    async def follow(job: Job) -> None:
+        while True:
+            due = job.watch.upcoming()
+            tell(live=[job.id, due and [due[0], due[1].name, due[1].action]])
+            await asyncio.sleep(_REFRESH)
+
+    async def supervise() -> Result | None:
+        loop = asyncio.get_running_loop()
+        async with Session(config, trust=trust) as session:
+            session._shell.pool.parent = parent
+            job = session._start(call)
+
+            def stop() -> None:
+                loop.remove_reader(starter)
+                job.halt(None)
+
+            loop.add_reader(starter, stop)
+            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+                loop.add_signal_handler(number, job.halt, None)
+            display = loop.create_task(follow(job)) if live else None
+            result = await session._follow(job)
+            loop.remove_reader(starter)
+            if display:
+                display.cancel()
+            if not job.moved:
+                return result
+            records = Records()
+            title = call.command if isinstance(call, Bash) else f"{call.server}/{call.name}"
+            records.claim(job.id)
+            records.write(job.id, title, as_json(result))
+            tell(result=as_json(result))
+            records.write(job.id, title, as_json(await job.wait()))
+            return None
+
+    try:
+        # The result waits for the session to close, so that nothing is left when `run` returns.
+        if result := asyncio.run(supervise()):
+            tell(result=as_json(result))
+    except FirstbellError as error:
+        tell(error=[error.message, error.path, error.line, isinstance(error, MachineError)])
+    except Exception as error:
+        tell(error=[f"the supervisor failed: {error}", None, None, True])

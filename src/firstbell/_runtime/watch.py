@@ -1,0 +1,58 @@
+"""The one supervising loop: drives a race with the event loop's clock."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+
+from .._model.race import Event, Race
+from .._model.timers import Timer
+
+
+class Watch:
+    """Calls `ring` with each bell. A stop is the last."""
+
+    def __init__(self, timers: Iterable[Timer], ring: Callable[[Timer], None]) -> None:
+        self._race = Race(timers)
+        self._ring = ring
+        self._loop = asyncio.get_running_loop()
+        self._alarm: asyncio.TimerHandle | None = None
+        self._closed = False
+        self.started = self._loop.time()
+
+    @property
+    def elapsed(self) -> float:
+        return self._loop.time() - self.started
+
+    def note(self, event: Event) -> None:
+        self._race.note(event, self.elapsed)
+        # Activity only puts a deadline off, so the alarm can stay and look again when it rings.
+        if event not in ("headers", "byte", "progress") or self._alarm is None:
+            self._arm()
+
+    def upcoming(self) -> tuple[float, Timer] | None:
+        """Seconds to the next bell, and its timer."""
+        due = self._race.next()
+        return due and (due[0] - self.elapsed, due[1])
+
+    def close(self) -> None:
+        self._closed = True
+        self._arm()
+
+    def _arm(self) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+            self._alarm = None
+        if not self._closed and (due := self._race.next()):
+            # A kernel may wake a long sleep 0.1% late, so the last stretch is a sleep of its own.
+            left = due[0] - self.elapsed
+            self._alarm = self._loop.call_later(left * 0.99 if left > 0.5 else left, self._look)
+
+    def _look(self) -> None:
+        due = self._race.next()
+        if not due or due[0] > self.elapsed:
+            self._arm()
+            return
+        if due[1].action == "stop":
+            self.close()
+        else:
+            self.note("moved")
+        self._ring(due[1])

@@ -1,0 +1,109 @@
+"""JSON-RPC messages, and the little of MCP that a server of tools needs, in both generations."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from .._files.jsondoc import table
+from .._model import VERSION
+
+Json = dict[str, Any]
+Id = int | str
+
+HANDSHAKES = ("initialize", "server/discover")
+MODERN = "2026-07-28"
+LEGACY = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+PARSE_ERROR, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32601, -32602, -32603
+_UNSUPPORTED_VERSION = -32022
+
+
+def parse(line: bytes) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def dump(message: Json) -> bytes:
+    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+
+
+def id_of(value: object) -> Id | None:
+    return value if isinstance(value, int | str) else None
+
+
+def params(message: Json) -> Json:
+    return table(message.get("params"))
+
+
+def meta(message: Json) -> Json:
+    return table(params(message).get("_meta"))
+
+
+def is_request(message: Json) -> bool:
+    return "method" in message and id_of(message.get("id")) is not None
+
+
+def cancelled(message: Json) -> Id | None:
+    """The request that a message cancels, if it does."""
+    cancels = message.get("method") == "notifications/cancelled"
+    return id_of(params(message).get("requestId")) if cancels else None
+
+
+def answer(request: Json, result: Json) -> Json:
+    if VERSION_KEY in meta(request):
+        result = {"resultType": "complete", **result}
+    return {"jsonrpc": "2.0", "id": request["id"], "result": result}
+
+
+def refuse(request: Json, code: int, message: str, **data: object) -> Json:
+    error = {"code": code, "message": message, **({"data": data} if data else {})}
+    return {"jsonrpc": "2.0", "id": request.get("id"), "error": error}
+
+
+def notify(method: str, **content: object) -> Json:
+    return {"jsonrpc": "2.0", "method": f"notifications/{method}", "params": content}
+
+
+def text(content: str, *, error: bool = False) -> Json:
+    return {"content": [{"type": "text", "text": content}], "isError": error}
+
+
+def tool(
+    name: str, description: str, required: Sequence[str] = (), **properties: tuple[Any, str]
+) -> Json:
+    described = {
+        key: {"type": kind, "description": about} for key, (kind, about) in properties.items()
+    }
+    schema = {"type": "object", "properties": described, "required": list(required)}
+    return {"name": name, "description": description, "inputSchema": schema}
+
+
+def routine(request: Json, name: str, tools: list[Json]) -> Json:
+    """The answer to any request but `tools/call`."""
+    method, version = request["method"], meta(request).get(VERSION_KEY)
+    info = {"name": name, "version": VERSION}
+    cache = {"ttlMs": 0, "cacheScope": "private"} if version else {}
+    if version not in (None, MODERN):
+        return refuse(
+            request,
+            _UNSUPPORTED_VERSION,
+            "Unsupported protocol version",
+            supported=[MODERN],
+            requested=version,
+        )
+    if method == "initialize":
+        asked = params(request).get("protocolVersion")
+        agreed = asked if asked in LEGACY else LEGACY[-1]
+        return answer(
+            request, {"protocolVersion": agreed, "capabilities": {"tools": {}}, "serverInfo": info}
+        )
+    if method == "server/discover":
+        found = {"supportedVersions": [MODERN], "capabilities": {"tools": {}}, **cache}
+        return answer(request, {**found, "_meta": {"io.modelcontextprotocol/serverInfo": info}})
+    if method == "tools/list":
+        return answer(request, {"tools": tools, **cache})
+    if method == "ping":
+        return answer(request, {})
+    return refuse(request, METHOD_NOT_FOUND, "Method not found")

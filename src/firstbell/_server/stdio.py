@@ -1,0 +1,99 @@
+"""This process's stdin and stdout as lines. A thread reads, as Windows cannot poll a pipe."""
+
+import asyncio
+import os
+import signal
+import threading
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any
+
+from .._runtime.keeper import wire
+from . import rpc
+from .rpc import Json
+
+_LAST_ANSWERS = 0.5  # for `echo request | firstbell ...`
+
+
+def write(line: bytes, fd: int = 1) -> None:
+    # A client that has stopped reading has closed stdin too, and that ends the server.
+    with suppress(OSError):
+        wire.write(fd, line)
+
+
+def send(message: Json) -> None:
+    write(rpc.dump(message))
+
+
+async def listen(hear: Callable[[bytes], None]) -> None:
+    """Hand over each line of stdin until the client goes, or this process is told to."""
+    loop = asyncio.get_running_loop()
+    gone = asyncio.Event()
+
+    def read() -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            # Not sys.stdin: the interpreter cannot exit while a thread holds that one's lock.
+            with suppress(OSError), open(os.dup(0), "rb") as stdin:
+                for line in stdin:
+                    if not line.isspace():
+                        loop.call_soon_threadsafe(hear, line)
+            loop.call_soon_threadsafe(gone.set)
+
+    with suppress(NotImplementedError):
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, gone.set)
+    threading.Thread(target=read, daemon=True).start()
+    await gone.wait()
+
+
+class Requests:
+    """The requests being answered, each in a task of its own that the client can cancel."""
+
+    def __init__(self) -> None:
+        self._tasks: dict[rpc.Id, asyncio.Task[None]] = {}
+
+    def start(
+        self, request: Json, work: Coroutine[Any, Any, Json], reply: Callable[[Json], None] = send
+    ) -> "asyncio.Task[None]":
+        async def answer() -> None:
+            try:
+                reply(await work)
+            except Exception as error:
+                reply(rpc.refuse(request, rpc.INTERNAL_ERROR, f"firstbell failed: {error}"))
+
+        def forget(task: "asyncio.Task[None]") -> None:
+            work.close()
+            if self._tasks.get(request["id"]) is task:
+                del self._tasks[request["id"]]
+
+        task = self._tasks[request["id"]] = asyncio.ensure_future(answer())
+        task.add_done_callback(forget)
+        return task
+
+    def cancel(self, message: Json) -> bool:
+        request_id = rpc.cancelled(message)
+        task = None if request_id is None else self._tasks.get(request_id)
+        return bool(task and task.cancel("sent a cancellation"))
+
+    async def close(self) -> None:
+        if tasks := list(self._tasks.values()):
+            await asyncio.wait(tasks, timeout=_LAST_ANSWERS)
+            for task in tasks:
+                task.cancel("closed stdin or ended the server")
+            await asyncio.wait(tasks)
+
+
+async def serve(handle: Callable[[Json], Coroutine[Any, Any, Json]]) -> None:
+    requests = Requests()
+
+    def hear(line: bytes) -> None:
+        message = rpc.parse(line)
+        if not isinstance(message, dict):
+            send(rpc.refuse({}, rpc.PARSE_ERROR, "Not a JSON-RPC message"))
+        elif rpc.is_request(message):
+            requests.start(message, handle(message))
+        else:
+            requests.cancel(message)
+
+    await listen(hear)
+    await requests.close()
