@@ -1,0 +1,89 @@
+import click
+
+from .._config import Config
+from .._diagnose import report, subject
+from .._diagnose.explain import Ending, describe, predict
+from .._diagnose.explanation import as_json as to_json
+from .._model.calls import Bash, Tool
+from .._model.timers import Action
+from . import options, out
+
+
+@click.command("explain")
+@options.where("claude-code")
+@click.option("--bash", metavar="COMMAND", help="The call: a shell command.")
+@click.option("--server", metavar="NAME", help="The call: a tool of this MCP server.")
+@click.option("--url", metavar="URL", help="The call: plain HTTP, through the --via layers only.")
+@options.duration("--timeout", "The timeout that the call asks for.")
+@options.duration("--idle", "The idle limit that the call asks for, as in `run`.")
+@click.option("--background", is_flag=True, help="The call starts in the background.")
+@click.option(
+    "--on-timeout",
+    type=click.Choice(["stop", "background"]),
+    help="What the command's timeout does, as in `run`.",
+)
+@options.duration("--takes", "How long the call takes. Without this it never ends.")
+@options.duration("--connect-takes", "How long connecting takes.", "0s")
+@options.duration("--first-byte", "When the response's headers are sent.", "0s")
+@options.duration("--progress-every", "How often it reports progress, or writes output.")
+@options.duration("--keepalive-every", "How often it sends bytes that are not progress.")
+@click.option("--exit-code", type=int, metavar="N", help="The command's exit status.")
+@click.option("--error", is_flag=True, help="The tool's result is an error.")
+@click.option("--output", metavar="FILE", help="A file that holds the call's output.")
+@click.option(
+    "--max-result-chars",
+    type=click.IntRange(1),
+    metavar="N",
+    help="The size limit that the tool declares.",
+)
+@options.as_json
+def command(
+    config: Config,
+    bash: str | None,
+    server: str | None,
+    url: str | None,
+    timeout: float | None,
+    idle: float | None,
+    background: bool,
+    on_timeout: Action | None,
+    takes: float | None,
+    connect_takes: float,
+    first_byte: float,
+    progress_every: float | None,
+    keepalive_every: float | None,
+    exit_code: int | None,
+    error: bool,
+    output: str | None,
+    max_result_chars: int | None,
+    as_json: bool,
+) -> None:
+    """Say which bell rings first, and who set it.
+
+    With no call named, every kind of call is explained. A duration D has a unit: 500ms, 4.8s, 2m,
+    1h30m. Nothing is executed or contacted.
+
+    \b
+      firstbell explain --bash 'pytest -q' --takes 7m
+      firstbell explain --server docs --takes 10m --via nginx.conf
+    """
+    if sum(each is not None for each in (bash, server, url)) > 1:
+        raise click.UsageError("Name one call: --bash, --server or --url.")
+    if bash is None and (on_timeout or (server is None and (timeout or idle or background))):
+        raise click.UsageError(
+            "--timeout, --idle, --background and --on-timeout describe a --bash call."
+        )
+    call: Bash | Tool | str | None = url
+    if bash is not None:
+        call = Bash(bash, timeout=timeout, idle=idle, background=background, on_timeout=on_timeout)
+    elif server is not None:
+        call = Tool(server, "", timeout=timeout, idle=idle, background=background)
+    behaviour = describe(takes, connect_takes, first_byte, progress_every, keepalive_every)
+    ending = Ending(exit_code, error, output, max_result_chars)
+    subjects = subject.every(config) if call is None else [subject.of(config, call)]
+    answers = [predict(config, each, behaviour, ending) for each in subjects]
+    if as_json:
+        out.json({"calls": list(map(to_json, answers))} if call is None else to_json(answers[0]))
+    elif call is None:
+        out.lines(report.overview(config, answers))
+    else:
+        out.lines(report.one_call(answers[0], report.shortener(config)))

@@ -1,0 +1,1 @@
+"""Explains calls, settings and past incidents. Nothing here executes or contacts anything."""
