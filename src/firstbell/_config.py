@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal
 
 from ._layers.claude_code import host as hosts
@@ -94,7 +95,7 @@ def read(
     if given := several(via):
         from ._layers import registry
 
-        config._layers = tuple(layer for each in given for layer in registry.read(each))
+        config._layers = tuple(map(registry.read, given))
     return config
 
 
@@ -103,16 +104,14 @@ def several(given: PathLike | Iterable[PathLike]) -> tuple[str, ...]:
     return tuple(os.fspath(path) for path in paths)
 
 
-def with_timers(config: Config, *timers: Timer) -> Config:
-    copy = Config(timers=(*config._timers, *timers))
-    copy._setup, copy._layers = config._setup, config._layers
-    return copy
-
-
-def refreshed(config: Config) -> Config:
-    copy = with_timers(config)
-    copy._setup = config._setup.reread()
-    return copy
+def reread(config: Config, release: str = "") -> Config:
+    """The same files read again, under another release of Claude Code if one is given."""
+    again = Config(timers=config._timers)
+    host = config._setup.host
+    with suppress(FirstbellError):
+        host = hosts.choose(f"claude-code@{release}", None)
+    again._setup, again._layers = config._setup.reread(host), config._layers
+    return again
 
 
 def stack(

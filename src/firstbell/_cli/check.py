@@ -4,7 +4,7 @@ from collections import Counter
 
 import click
 
-from .._config import Config, refreshed
+from .._config import Config, reread
 from .._diagnose.check import check
 from .._diagnose.fix import Fix, fix
 from .._diagnose.report import shortener
@@ -33,7 +33,7 @@ def command(config: Config, mend: bool, style: str, as_json: bool, paths: tuple[
     is an error or a warning. Nothing is executed or contacted.
     """
     fixes = fix(config, paths) if mend else []
-    findings = check(refreshed(config) if fixes else config, paths)
+    findings = check(reread(config) if fixes else config, paths)
     if as_json:
         fixed = {"fixed": [each._asdict() for each in fixes]} if mend else {}
         out.json({"findings": [vars(finding) for finding in findings], **fixed})

@@ -32,6 +32,11 @@ def duration(name: str, help: str, default: str | None = None) -> Callable[[Verb
     )
 
 
+answer_within = duration(
+    "--answer-within", "Answer with a receipt if a call is still running after this long.", "50s"
+)
+
+
 def _remember_json(ctx: click.Context, _: click.Parameter, value: bool) -> bool:
     ctx.meta["json"] = ctx.meta.get("json") or value
     return bool(ctx.meta["json"])

@@ -109,10 +109,15 @@ def predict(config: Config, subject: Subject, call: Behaviour, ending: Ending) -
     ]
     ends = rings[-1].after_s if outcome == "stopped" else call.connect_takes + call.takes
     alternatives += [
-        Alternative(risk.when, (Ring(risk.timer, "stop", risk.earliest),), "stopped")
+        Alternative(
+            risk.when,
+            (Ring(risk.timer, "stop", risk.earliest),),
+            "stopped",
+            (risk.earliest, risk.latest),
+        )
         for hop in hops
         for risk in hop.risks
-        if risk.earliest < ends
+        if risk.earliest < ends or risk.from_earlier
     ]
     assumptions = [*subject.assumptions, *(note for hop in hops for note in hop.notes)]
     assumptions += [f"It is assumed that {unknown.assumed}." for unknown in unknowns]
@@ -212,6 +217,10 @@ def _changes(subject: Subject, hops: list[Hop], call: Behaviour) -> list[Change]
         at, hop = next(
             (i, hop) for i, hop in enumerate(hops) if any(t is timer for t in hop.timers)
         )
+        opened = [each._replace(relay=None, unbuffer=None) for each in hops]
+        unbuffered = path.race(opened, call, _AS_ASSUMED, background=subject.background)
+        if any(each.unbuffer for each in hops) and all(t.action != "stop" for _, t in unbuffered):
+            return [*changes.values(), *(each.unbuffer for each in hops if each.unbuffer)]
         needed = durations.with_margin(
             call.connect_takes if timer.binding is Binding.CONNECT else call.takes
         )

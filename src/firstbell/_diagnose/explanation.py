@@ -20,6 +20,7 @@ class Alternative(NamedTuple):
     when: str
     rings: tuple[Ring, ...]
     outcome: Outcome
+    between_s: tuple[float, float] | None = None  # for a bell that rings somewhere in a range
 
 
 class Output(NamedTuple):

@@ -34,11 +34,15 @@ def shortener(config: Config) -> Shorten:
 
 def overview(config: Config, calls: Sequence[Explanation]) -> list[Line]:
     shorten, setup = shortener(config), config._setup
-    lines = [Line(f"{config.host}, {setup.mode} mode. > marks the first bell of a silent call.")]
+    lines = [Line(f"{config.host}, {setup.mode} mode. The first bell is marked >.")]
     for call in calls:
-        lines += [Line(), *_chart(call, shorten), *_alternatives(call, shorten)]
+        lines += [Line(), *_chart(call, shorten)]
         if call.outcome == "unavailable":
             lines += wrapped(shorten(call.warnings[0]), "  ", "error")
+        else:
+            lead = "Silent" if call._ends is None else f"Taking {durations.show(call._ends)}"
+            lines += wrapped(f"{lead}: {_bells(call.rings)}.", "  ", hang=2)
+        lines += _alternatives(call, shorten)
     limits = {limit.name: limit for call in calls for limit in call.limits}
     lines += [Line(), Line("Output limits", "title"), *_limits(limits.values(), shorten)]
     lines += [Line(), Line("Files read", "title")]
@@ -106,15 +110,22 @@ def _chart(call: Explanation, shorten: Shorten) -> list[Line]:
     axis = ""
     for seconds, label in _TICKS.items():
         axis = axis.ljust(_columns(seconds) - 1) + label
-    lines += [Line(" " * (width + 14) + axis, "faint")] if call.timers else []
+    if call.timers and len(call.call) < width + 13:
+        lines = [Line(call.call.ljust(width + 14) + axis, "title")]
+    elif call.timers:
+        lines.append(Line(" " * (width + 14) + axis, "faint"))
     first = call.rings[0].timer if call.rings else None
     for timer in sorted(call.timers, key=lambda timer: timer.seconds):
         rings_first, limit = timer.name == first, durations.show(timer.seconds)
         first = None if rings_first else first
-        bar = BAR * _columns(timer.seconds) + (" moves" if timer.action == "background" else "")
+        # A plain default takes no line of its own, so that a project fits on one screen.
+        origins = [o for o in timer.origins if o.effect != "default" or o.note]
+        usual = any(origin.effect == "default" for origin in timer.origins[:1])
+        tags = ["default"] * usual + ["moves"] * (timer.action == "background")
+        bar = f"{BAR * _columns(timer.seconds)} {', '.join(tags)}".rstrip()
         row = f"{'>' if rings_first else ' '} {timer.name:{width}} {limit:>9}  {bar}"
         lines.append(Line(row, "bell" if rings_first else ""))
-        lines += _origins(timer.origins, shorten)
+        lines += _origins(origins, shorten)
     return lines
 
 
@@ -148,7 +159,18 @@ def _alternatives(call: Explanation, shorten: Shorten) -> list[Line]:
     return [
         line
         for other in call.alternatives
-        for line in wrapped(shorten(f"If {other.when}: {_bells(other.rings)}."), "  ", hang=2)
+        for line in wrapped(
+            shorten(
+                f"If {other.when}"
+                + (
+                    f" ({other.rings[0].timer})."
+                    if other.between_s
+                    else f": {_bells(other.rings)}."
+                )
+            ),
+            "  ",
+            hang=2,
+        )
     ]
 
 

@@ -1,5 +1,6 @@
 """Reads that cannot hang or fill memory, and writes that cannot tear."""
 
+import json
 import os
 import stat
 from typing import BinaryIO
@@ -10,12 +11,12 @@ from .._model.output import Sample
 MOST_BYTES = 4 << 20
 
 
-def open_regular(path: str) -> BinaryIO:
+def open_regular(path: str, buffering: int = -1) -> BinaryIO:
     """Open a regular file. Opening a FIFO in the usual way would wait for a writer."""
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise FirstbellError("is not a regular file", path=path)
-        return open(path, "rb")
+        return open(path, "rb", buffering)
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise FirstbellError(f"cannot be read: {reason}", path=path) from None
@@ -35,9 +36,7 @@ def read_stream(file: BinaryIO, name: str, limit: int = MOST_BYTES) -> bytes:
 
 def decode(data: bytes) -> str:
     """Text in UTF-8, -16 or -32, with or without a byte-order mark."""
-    from json import detect_encoding
-
-    return data.decode(detect_encoding(data), "replace")
+    return data.decode(json.detect_encoding(data), "replace")
 
 
 def sample(path: str, wanted: int, size: int | None = None) -> Sample:

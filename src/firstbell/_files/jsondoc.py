@@ -22,8 +22,8 @@ _SLIPS = re.compile(
     r"|(?P<constant>NaN|Infinity)"
 )
 _SLIP_NAMES = {
-    "comment": "a comment, which JSON does not allow",
-    "comma": "a trailing comma, which JSON does not allow",
+    "comment": "a comment",
+    "comma": "a trailing comma",
     "constant": "a number that JSON does not allow",
 }
 
@@ -133,6 +133,14 @@ def scalar(value: object) -> Scalar:
     if isinstance(value, int | float | None):
         return value if value is None or abs(value) < 1e300 else "(a huge number)"
     return "[...]" if isinstance(value, list) else "{...}"
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def is_whole(value: Any) -> bool:
+    return is_number(value) and abs(value) < 2**53 and value == int(value)
 
 
 def table(value: object) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Output limits: a pure function from an output and its verdict to what the model is shown."""
 
 import codecs
-import math
 from typing import Literal, NamedTuple
 
 from .timers import Origin
@@ -42,6 +41,7 @@ class McpLimits(NamedTuple):
     chars: Limit | None
     error_excerpt: Limit
     tokens_from_bytes: bool
+    tokens_round_up: bool
 
 
 class Sample(NamedTuple):
@@ -106,7 +106,7 @@ def show_mcp(
 def tokens(limits: McpLimits, text: str, images: int) -> int:
     """An estimate: only the model's tokenizer knows."""
     size = len(encode(text)) if limits.tokens_from_bytes else length(text, "UTF-16 units")
-    return math.ceil(size / 4) + images * IMAGE_TOKENS
+    return (size + (3 if limits.tokens_round_up else 2)) // 4 + images * IMAGE_TOKENS
 
 
 def length(text: str, unit: str) -> int:

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
+from urllib.parse import SplitResult, urlsplit
 
+from .errors import FirstbellError
 from .findings import Change, Finding
 from .race import precedence
 from .timeline import Behaviour, Bell, play
@@ -39,6 +41,7 @@ class Risk(NamedTuple):
     when: str
     earliest: float
     latest: float
+    from_earlier: bool = False  # its clock started before the call, so it can cut a short one too
 
 
 class Hop(NamedTuple):
@@ -49,6 +52,7 @@ class Hop(NamedTuple):
     defaults: Mapping[str, float] = {}
     attempts: Mapping[str, int] = {}  # how often a timer can run out before headers arrive
     relay: Callable[[Stream], Stream] | None = None
+    unbuffer: Change | None = None  # what makes `relay` pass everything at once
     unknowns: tuple[Unknown, ...] = ()
     risks: tuple[Risk, ...] = ()
     notes: tuple[str, ...] = ()
@@ -59,6 +63,14 @@ class Hop(NamedTuple):
 
 
 Route = Callable[[Flipped], list[Hop]]
+
+
+class Given(NamedTuple):
+    """What `--via` named: a file, stdin, or a URL as the option's own text."""
+
+    path: str
+    data: bytes
+    in_folder: bool = False
 
 
 class Layer(Protocol):
@@ -73,11 +85,22 @@ class Layer(Protocol):
         """Every route through this layer, with a title, for when no call is named."""
 
 
+def split_url(url: str) -> SplitResult:
+    try:
+        parts = urlsplit(url)
+        _ = parts.port
+    except ValueError:
+        raise FirstbellError("the call's URL has an invalid host or port") from None
+    return parts
+
+
 def through(layers: Sequence[Layer], url: str | None) -> Route:
     def route(flipped: Flipped) -> list[Hop]:
         hops: list[Hop] = []
         for layer in layers:
-            hops += layer.route((hops and hops[-1].next_url) or url, flipped)
+            hops += layer.route(
+                next((hop.next_url for hop in reversed(hops) if hop.next_url), url), flipped
+            )
         return hops
 
     return route

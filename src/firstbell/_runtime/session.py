@@ -11,6 +11,7 @@ from .._layers.claude_code import bash
 from .._model.calls import Bash, Tool
 from .._model.errors import FirstbellError
 from .._model.results import Result, Task
+from .._model.timers import Timer
 from . import require_posix
 from .job import Job
 from .shell import BashJob, Shell
@@ -64,14 +65,14 @@ class Session:
         """Run a call until it ends or moves to the background. Cancelling this stops the call."""
         return await self._follow(self._start(call))
 
-    def _start(self, call: Bash | Tool) -> Job:
+    def _start(self, call: Bash | Tool, *more: Timer) -> Job:
         if self._state != "open":
             raise FirstbellError("run calls inside `async with Session(...) as session`")
         setup = self._setup = self._setup.refreshed()
         job: Job
         if isinstance(call, Bash):
             plan = bash.plan(setup, call)
-            plan = plan._replace(timers=stack(self._config, "bash", plan.timers))
+            plan = plan._replace(timers=stack(self._config, "bash", plan.timers) + more)
             job = BashJob(self._store, self._shell, setup.host, call.command, plan)
         elif isinstance(call, Tool):
             if self._servers is None:

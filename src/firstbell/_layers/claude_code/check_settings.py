@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
-from ..._files.jsondoc import JsonDoc, Keys, items, scalar, table
+from ..._files.jsondoc import JsonDoc, Keys, is_number, scalar, table
 from ..._model import durations
 from ..._model.findings import Finding, Severity
 from ..._model.timers import cite, in_force
-from . import bash, names, numbers, rules
+from . import bash, names, numbers, rules, schema
 from .settings import Entry, Settings
-from .sources import Source, is_number
+from .sources import Source
 
-_HOOK_SUSPECT_S = 5000  # no hook needs well over an hour, and round thousands smell of milliseconds
 _OURS = re.compile(r"(?i)(CLAUDE_(CODE_)?|BASH_|MCP_|MAX_MCP_|(DEFAULT|MAX)_(BASH|MCP)_)\w*")
 _LIMIT = re.compile(r"(?i)TIMEOUT|OUTPUT_(LENGTH|TOKENS?|CHARS|LIMIT|SIZE)|MAX_OUTPUT")
 _TOOL_WORDS = frozenset(
@@ -54,6 +53,12 @@ def dropped(source: Source, settings: Settings) -> Iterator[Finding]:
             f" {e.name}={e.value} is lost. {applies(settings, e.name)}" for e in lost[:20]
         )
         told = " Every server in it is lost." if source.kind == "servers" else told
+        if (
+            source.scope == "managed"
+            and source.kind == "settings"
+            and settings.host.rule(rules.MANAGED_FATAL)
+        ):
+            told += " As it is a managed file, the host refuses to start."
         fixable = "trailing comma" in source.fault.message
         yield Finding(
             "file-dropped",
@@ -297,27 +302,27 @@ def _nearest(name: str, top_level: bool) -> str | None:
 
 
 def hooks(doc: JsonDoc) -> Iterator[Finding]:
-    for event, groups in table(doc.data.get("hooks")).items():
-        for g, group in enumerate(items(groups)):
-            for h, hook in enumerate(items(table(group).get("hooks"))):
-                seconds = scalar(table(hook).get("timeout"))
-                if (
-                    isinstance(seconds, int | float)
-                    and (seconds >= _HOOK_SUSPECT_S or (seconds >= 1000 and seconds % 500 == 0))
-                    and seconds not in (7200, 86400)
-                ):
-                    message = (
-                        f"A hook's timeout is in seconds, so {seconds} is "
-                        f"{durations.show(min(seconds, durations.LONGEST))}."
-                    )
-                    keys = ("hooks", event, g, "hooks", h, "timeout")
-                    yield _at(
-                        doc,
-                        keys,
-                        "wrong-unit",
-                        message,
-                        f"If you meant milliseconds, write {seconds / 1000:g}.",
-                    )
+    for keys, value in schema.hook_timeouts(doc):
+        seconds = scalar(value)
+        if (
+            isinstance(seconds, int | float)
+            and seconds >= 1000
+            and _smells_of_milliseconds(seconds)
+        ):
+            shown = durations.show(min(seconds, durations.LONGEST))
+            message = f"A hook's timeout is in seconds, so {seconds} is {shown}."
+            yield _at(
+                doc,
+                keys,
+                "wrong-unit",
+                message,
+                f"If you meant milliseconds, write {seconds / 1000:g}.",
+            )
+
+
+def _smells_of_milliseconds(seconds: float) -> bool:
+    """Round thousands and more than a day do; 1200 or 3600 is a plausible number of seconds."""
+    return seconds % 1000 == 0 or seconds > 86400 or (seconds % 500 == 0 and seconds % 60 != 0)
 
 
 def _at(doc: JsonDoc, keys: Keys, code: str, message: str, suggestion: str) -> Finding:

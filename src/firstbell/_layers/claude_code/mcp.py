@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..._files.jsondoc import scalar, table
+from ..._files.jsondoc import is_number, scalar, table
 from ..._model import durations
 from ..._model.calls import Tool
 from ..._model.output import Limit, McpLimits
@@ -12,7 +12,6 @@ from .host import Host
 from .servers import Server
 from .settings import Reading, Settings, recast
 from .setup import Setup
-from .sources import is_number
 
 _HTTP = ("http", "sse")
 _LEAST_MS = 1000
@@ -51,6 +50,7 @@ def limits(settings: Settings) -> McpLimits:
         Limit("mcp.chars", chars, unit) if chars else None,
         Limit("mcp.error_excerpt", rule(rules.FAILURE_INLINE), unit),
         rule(rules.TOKENS_FROM_BYTES),
+        rule(rules.TOKENS_ROUND_UP),
     )
 
 

@@ -76,6 +76,18 @@ NUMBERS = Rule(
 FORGIVING = Rule(
     "settings", "A broken file, value or server is dropped, with no error", False, always(True),
 )
+ENCODINGS = Rule[tuple[str, ...] | None](
+    "settings", "The only encodings of a settings file (`.mcp.json` takes just the first)", None,
+    always(("UTF-8", "UTF-16 LE with a byte-order mark")),
+)
+STRICT_LISTS = Rule(
+    "settings", "A hook's `timeout` or `enabledMcpjsonServers` of the wrong type drops the file",
+    False, always(True), Step("2.1.358", False, "measured", "2.1.233"),
+)
+MANAGED_FATAL = Rule(
+    "settings", "A managed file that does not parse keeps the host from starting", True,
+    always(False), Step("2.1.358", True, "measured", "2.1.233"),
+)
 LONGEST_MS = shared("settings", "The longest MCP limit (ms)", 2**31 - 1)
 
 BASH_DEFAULT_MS = shared("bash.timeout", "The default (ms)", 120_000)
@@ -188,6 +200,10 @@ BACKGROUND_NEEDS_TERMINAL = Rule(
 TOKENS = shared("mcp.tokens", "The default", 25_000)
 TOKENS_FROM_BYTES = Rule(
     "mcp.tokens", "The estimate is UTF-8 bytes / 4, not UTF-16 units / 4", True, always(False),
+)
+TOKENS_ROUND_UP = Rule(
+    "mcp.tokens", "The estimate is rounded up, not to the nearest", True,
+    always(True), Step("2.1.358", False, "measured", "2.1.233"),
 )
 CHARS = Rule[int | None](
     "mcp.chars", "Text is saved to a file past this, whatever the token limit", None,

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..._files.jsondoc import Fault, JsonDoc, Keys, items, scalar, table
+from ..._files.jsondoc import Fault, JsonDoc, Keys, is_whole, items, scalar, table
 from ..._model.errors import FirstbellError
 from ..._model.timers import Effect, Origin
 from . import numbers, rules
 from .host import Host
-from .sources import Scope, Source, is_whole
+from .sources import Scope, Source
 
 TRANSPORTS = {"stdio": "stdio", "http": "http", "streamable-http": "http", "sse": "sse", "ws": "ws"}
 _ORDER = ("managed", "flag", "local", "project", "user")

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from ..._files.jsondoc import scalar, table
+from ..._files.jsondoc import is_number, is_whole, scalar, table
 from ..._model.errors import FirstbellError
 from ..._model.timers import Effect, Origin, Scalar, default
 from . import names, numbers, rules
 from .host import Host
-from .sources import Scope, Source, is_number, is_whole
+from .sources import Scope, Source
 
 Trap = Literal["dropped", "unread", "outside env", "inside env", "letter case"]
 

@@ -47,10 +47,10 @@ class Setup:
 
     def refreshed(self) -> "Setup":
         """This setup, or a new one if a file has changed."""
-        return self if self._stat() == self._stamp else self.reread().validated()
+        return self if self._stat() == self._stamp else self.reread(self.host).validated()
 
-    def reread(self) -> "Setup":
-        return Setup(self.host, self.mode, self.where, self._env, self._given)
+    def reread(self, host: Host) -> "Setup":
+        return Setup(host, self.mode, self.where, self._env, self._given)
 
     def validated(self) -> "Setup":
         """Raise what a host that forgives nothing would raise."""

@@ -1,14 +1,16 @@
 """Which files Claude Code reads for a project, and whether it accepts each."""
 
+import codecs
+import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
 
 from ..._files import disk
-from ..._files.jsondoc import Fault, JsonDoc, table
+from ..._files.jsondoc import Fault, JsonDoc
 from ..._model.errors import FirstbellError
-from . import rules
+from . import rules, schema
 from .host import Host, home
 
 Kind = Literal["settings", "state", "servers"]  # `state` is ~/.claude.json
@@ -106,21 +108,21 @@ def _flag(flag: str, given: str, kind: Kind) -> Place:
 
 def read(place: Place, host: Host) -> Source | None:
     """The file at a place, or None if there is none."""
-    text = place.text
+    text, raw = place.text, b""
     if text is None and place.scope != "flag" and not os.path.exists(place.path):
         return None
     try:
         if text is None:
             limit = MOST_STATE_BYTES if place.kind == "state" else disk.MOST_BYTES
-            text = disk.decode(disk.read(place.path, limit))
+            text = disk.decode(raw := disk.read(place.path, limit))
         doc = JsonDoc(place.path, text)
     except FirstbellError:
         if place.scope == "unread":
             return None
         raise
-    fault = doc.fault
+    fault = _wrong_encoding(raw, place.kind, host) or doc.fault
     if not fault and place.kind == "settings" and place.scope != "managed":
-        fault = _wrong_type(doc, host)
+        fault = schema.wrong_type(doc, host)
     return Source(place.kind, place.scope, doc, fault)
 
 
@@ -128,47 +130,20 @@ def read_named(path: str, host: Host) -> Source:
     """A file that the user points at. Its name, or else its content, says what kind it is."""
     name = os.path.basename(path).lower()
     kind: Kind = "state" if name == ".claude.json" else "settings"
-    source = read(Place(path, kind, "flag"), host)
-    assert source
-    if (
-        kind == "settings"
-        and "settings" not in name
-        and ("mcp" in name or '"mcpServers"' in source.doc.text)
-    ):
-        source = Source("servers", "flag", source.doc, source.doc.fault)
+    if kind == "settings" and "settings" not in name:
+        kind = (
+            "servers" if "mcp" in name or '"mcpServers"' in disk.decode(disk.read(path)) else kind
+        )
     managed = name.startswith("managed-") or os.path.dirname(path).endswith("managed-settings.d")
-    return source._replace(scope="managed", fault=source.doc.fault) if managed else source
+    source = read(Place(path, kind, "managed" if managed else "flag"), host)
+    if source is None:
+        raise FirstbellError("does not exist", path=path)
+    return source
 
 
-def is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-def is_whole(value: Any) -> bool:
-    return is_number(value) and abs(value) < 2**53 and value == int(value)
-
-
-_Shape = tuple[str, Callable[[Any], bool]]
-_MODES = ("default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
-_TEXT: _Shape = ("a string", lambda value: isinstance(value, str))
-_FLAG: _Shape = ("true or false", lambda value: isinstance(value, bool))
-_OBJECT: _Shape = ("an object", lambda value: isinstance(value, dict))
-_LIST: _Shape = ("a list", lambda value: isinstance(value, list))
-# Keys whose wrong type makes Claude Code drop the file. Its full schema is not public.
-SHAPES: dict[str, _Shape] = {
-    "env": _OBJECT,
-    "model": _TEXT,
-    "cleanupPeriodDays": ("a whole number", lambda value: is_whole(value) and value >= 0),
-    "permissions": _OBJECT,
-    "permissions.defaultMode": (f"one of {', '.join(_MODES)}", lambda value: value in _MODES),
-}
-
-
-def _wrong_type(doc: JsonDoc, host: Host) -> Fault | None:
-    for name, (shape, fits) in SHAPES.items():
-        *parents, key = name.split(".")
-        holder = table(doc.data.get(parents[0])) if parents else doc.data
-        matters = name == "env" or host.rule(rules.FORGIVING)
-        if matters and key in holder and not fits(holder[key]):
-            return Fault(f"a {name} that is not {shape}", doc.line(*parents, key), key)
-    return None
+def _wrong_encoding(raw: bytes, kind: Kind, host: Host) -> Fault | None:
+    encoding = json.detect_encoding(raw)
+    marked_le = encoding == "utf-16" and raw.startswith(codecs.BOM_UTF16_LE)
+    if not host.rule(rules.ENCODINGS) or "utf-8" in encoding or (marked_le and kind != "servers"):
+        return None
+    return Fault(f"an encoding that is not read there, {encoding.upper()} (save it as UTF-8)", 1)

@@ -9,13 +9,16 @@ if TYPE_CHECKING:
 
 Kind = Literal["sleep", "git", "unsplittable"]
 
-_WRAPPERS = frozenset({"timeout", "nice", "nohup", "time", "command", "stdbuf"})
-_WRAPPER_OPTION = re.compile(r"-.*|[0-9.]+[smhd]?|(SIG)?(TERM|KILL|INT|HUP)|[L0]")
+# Programs that Claude Code sees through, each with the options that it skips.
+_WRAPPED = re.compile(
+    r"(?:(?:time|nohup|command(?: -p)?|nice(?: -n ?-?[0-9]+| -[0-9]+)?|stdbuf(?: -[ioe]\S+)+"
+    r"|timeout(?: -[ks] \S+| -\S+)* [0-9.]+[smhd]?)(?: --)? )*(?:git|xargs(?: \S+)* git)(?: |$)"
+)
 # Variables that Claude Code trusts to hold something harmless, though it does not know what.
 _AMBIENT = frozenset(
     """
     PWD OLDPWD USER LOGNAME SHELL PATH HOSTNAME UID EUID PPID RANDOM SECONDS LINENO TMPDIR
-    BASH_VERSION BASHPID SHLVL ? $ ! # 0 -
+    BASH_VERSION BASHPID SHLVL ? $ ! # -
     """.split()
 )
 _CONTAINERS = frozenset(
@@ -30,6 +33,8 @@ _REFUSED = frozenset(
     process_substitution brace_expression ansi_c_string
     """.split()
 )
+_BLOCKS = ("while_statement", "for_statement", "if_statement", "subshell")
+_MOST_WORDS = 24
 _UNKNOWN = "\0"  # stands for text that only running the command would give
 
 
@@ -64,9 +69,11 @@ def text_of(node: "Node") -> str:
 @lru_cache(maxsize=256)
 def judge(command: str) -> Judgement:
     """The reasons for which a command may be stopped at its timeout, and not moved."""
-    kinds: set[Kind] = {"sleep"} if re.match(r"\s*sleep(?![^\s;&|])", command) else set()
+    kinds: set[Kind] = {"sleep"} if re.match(r"(?:\s|#.*+)*+sleep(?![^\s;&|])", command) else set()
     splitter = _Splitter()
     try:
+        if re.search(r"\\[ \t]", command):
+            raise _UnsplittableError("a backslash before a space")
         root = parse(command)
         if root.has_error:
             raise _UnsplittableError("syntax that does not parse", guess=True)
@@ -81,14 +88,7 @@ def judge(command: str) -> Judgement:
 
 
 def _runs_git(words: list[str]) -> bool:
-    at = 0
-    while at < len(words) and words[at] in _WRAPPERS:
-        at += 1
-        while at < len(words) and _WRAPPER_OPTION.fullmatch(words[at]):
-            at += 1
-    return words[at : at + 1] == ["git"] or (
-        words[at : at + 1] == ["xargs"] and "git" in words[at:]
-    )
+    return bool(_WRAPPED.match(" ".join(word.replace(" ", "_") for word in words[:_MOST_WORDS])))
 
 
 class _Splitter:
@@ -100,9 +100,13 @@ class _Splitter:
 
     def statement(self, node: "Node") -> None:
         kind = node.type
-        if kind in _CONTAINERS:
-            for child in node.named_children:
-                self.statement(child)
+        if kind == "redirected_statement" and node.children[0].type in _BLOCKS:
+            raise _UnsplittableError("a redirected block")
+        if kind in ("program", "redirected_statement", "variable_assignments", "list"):
+            self._block(node.named_children[:1], certain=True)
+            self._block(node.named_children[1:], certain=kind != "list")
+        elif kind in _CONTAINERS:
+            self._block(node.named_children, certain=False)
         elif kind in ("command", "declaration_command", "unset_command"):
             self._command(node)
         elif kind == "variable_assignment":
@@ -114,11 +118,22 @@ class _Splitter:
             self._redirect(node)
         elif kind == "test_command":
             self._test(node)
-        elif kind != "comment" and not text_of(node).startswith("(("):
+        elif kind != "comment":
             raise _refusal(node)
+
+    def _block(self, statements: "list[Node]", *, certain: bool) -> None:
+        """What may not run, or runs in a subshell, leaves its variables in doubt."""
+        before = self._variables if certain else dict(self._variables)
+        for statement in statements:
+            self.statement(statement)
+        for name, value in self._variables.items():
+            if before.get(name) != value:
+                self._variables[name] = None
 
     def _command(self, node: "Node") -> None:
         words = []
+        if any(child.type == "$" for child in node.children):
+            raise _UnsplittableError("a bare $")
         for child in node.named_children:
             if child.type == "variable_assignment" and node.type == "command":
                 self._assignment(child)
@@ -128,6 +143,10 @@ class _Splitter:
                 words.append(
                     self._argument(child.children[0] if child.type == "command_name" else child)
                 )
+        if node.type == "declaration_command" and any(
+            re.match(r"-\w*[aAni]", word) for word in words
+        ):
+            raise _UnsplittableError("an array, or a typed variable")
         if words[:1] == ["read"]:
             self._variables.update(dict.fromkeys(words[1:], _UNKNOWN))
         self.commands.append(words)
@@ -136,7 +155,9 @@ class _Splitter:
         name, value = node.named_children[0], node.child_by_field_name("value")
         if name.type != "variable_name":
             raise _UnsplittableError("an array")
-        return text_of(name), self._value(value, quoted=True) if value else ""
+        return text_of(name), self._value(
+            value, quoted=value.type != "concatenation"
+        ) if value else ""
 
     def _loop(self, node: "Node") -> None:
         variable, *values, body = node.named_children
@@ -164,8 +185,10 @@ class _Splitter:
                 continue
             elif node.type == "heredoc_redirect" and child.type not in ("word", "string"):
                 self.statement(child)
-            elif node.type == "file_redirect" and child.type == "simple_expansion":
-                raise _UnsplittableError("a variable in a redirect")
+            elif node.type == "file_redirect":
+                bare = any(part.type == "simple_expansion" for part in (child, *child.children))
+                if (bare and child.type != "string") or _UNKNOWN in self._argument(child):
+                    raise _UnsplittableError("a variable in a redirect")
             else:
                 self._argument(child)
 
@@ -177,9 +200,7 @@ class _Splitter:
 
     def _value(self, node: "Node", *, quoted: bool) -> str:
         kind, text = node.type, text_of(node)
-        if kind in ("word", "number", "variable_name", "$", "==", "=~"):
-            if re.search(r"\\[ \t]", text):
-                raise _UnsplittableError("an escaped space")
+        if kind in ("word", "number", "variable_name", "==", "=~"):
             return re.sub(r"\\(.)", r"\1", text)
         if kind in ("raw_string", "string_content"):
             return text.strip("'")
@@ -201,8 +222,7 @@ class _Splitter:
         raise _refusal(node)
 
     def _variable(self, name: str, *, quoted: bool) -> str:
-        ambient = name in _AMBIENT or name.isdigit()
-        value = self._variables.get(name, _UNKNOWN if ambient else None)
+        value = self._variables.get(name, _UNKNOWN if name in _AMBIENT else None)
         if value is None:
             raise _UnsplittableError("a loop variable, or one that the command did not set")
         if not quoted and (not value or re.search(r"[\s*?\[\0]", value)):
@@ -211,12 +231,9 @@ class _Splitter:
 
     def _substitution(self, node: "Node", *, quoted: bool) -> str:
         text = text_of(node).strip()
-        if text.startswith("`"):
-            raise _UnsplittableError("backticks")
         if not quoted:
             raise _UnsplittableError("an unquoted command substitution")
-        for child in node.named_children:
-            self.statement(child)
+        self._block(node.named_children, certain=False)
         return "text" if re.match(r"\$\(\s*cat\s*<<", text) else _UNKNOWN
 
 

@@ -1,0 +1,19 @@
+import click
+
+from .._config import Config
+from . import options
+
+
+@click.command("serve")
+@options.where("firstbell")
+@options.answer_within
+def command(config: Config, answer_within: float) -> None:
+    """Serve the Bash tool and its tasks to an MCP client, on stdio.
+
+    This is not a sandbox: the client can run whatever you can.
+    """
+    import asyncio
+
+    from .._server.serve import serve
+
+    asyncio.run(serve(config, answer_within))

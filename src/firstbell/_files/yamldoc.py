@@ -1,0 +1,103 @@
+"""YAML as plain nodes with their lines. Nothing is constructed, and every scalar stays text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from .._model.errors import FirstbellError
+
+MOST_DEPTH = 100
+MOST_NODES = 200_000
+
+
+class Node:
+    """A missing key gives an empty node, so a path can be followed without checks."""
+
+    def __init__(
+        self, line: int | None = None, text: str | None = None, *, quoted: bool = False
+    ) -> None:
+        self.line = line
+        self.text = text
+        self.quoted = quoted
+        self.pairs: dict[str, Node] = {}
+        self.items: list[Node] = []
+
+    def __getitem__(self, key: str) -> "Node":
+        return self.pairs.get(key) or Node()
+
+    def __bool__(self) -> bool:
+        return self.line is not None
+
+
+def documents(path: str, text: str) -> list[Node]:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        return list(_build(path, YAML(typ="safe", pure=True).parse(text)))
+    except YAMLError as error:
+        # The parser's own message would quote the line, which may hold a password.
+        mark = getattr(error, "problem_mark", None)
+        problem = re.sub(
+            r"(, but |: )?(found|got)? ?['\"<].*", "", getattr(error, "problem", None) or ""
+        )
+        raise FirstbellError(
+            f"is not valid YAML ({problem or 'unreadable'})", path=path, line=mark and mark.line + 1
+        ) from None
+
+
+def _build(path: str, events: Iterator[Any]) -> Iterator[Node]:
+    # Aliases share nodes. `sizes` counts what each would expand to, to refuse a billion laughs.
+    stack: list[tuple[Node, list[Node], str | None, int]] = []
+    anchors: dict[str, tuple[Node, int]] = {}
+    count = 0
+    for event in events:
+        kind, line = type(event).__name__, event.start_mark.line + 1
+        count += 1
+        if kind in ("MappingStartEvent", "SequenceStartEvent"):
+            stack.append((Node(line), [], event.anchor, count))
+            if len(stack) > MOST_DEPTH:
+                raise FirstbellError(
+                    f"is nested deeper than {MOST_DEPTH} levels", path=path, line=line
+                )
+            continue
+        if kind == "ScalarEvent":
+            absent = not event.style and event.value in ("", "~", "null")
+            node, anchor, size = (
+                Node(line, None if absent else event.value, quoted=bool(event.style)),
+                event.anchor,
+                1,
+            )
+        elif kind == "AliasEvent":
+            if event.anchor not in anchors:
+                raise FirstbellError(
+                    "is not valid YAML (an alias has no anchor)", path=path, line=line
+                )
+            (node, size), anchor = anchors[event.anchor], None
+            count += size
+        elif kind in ("MappingEndEvent", "SequenceEndEvent"):
+            node, children, anchor, began = stack.pop()
+            size = count - began
+            _fill(node, children, kind == "MappingEndEvent")
+        else:
+            continue
+        if count > MOST_NODES:
+            raise FirstbellError(f"has more than {MOST_NODES} nodes", path=path, line=line)
+        if anchor:
+            anchors[anchor] = node, size
+        if stack:
+            stack[-1][1].append(node)
+        else:
+            yield node
+
+
+def _fill(node: Node, children: list[Node], is_mapping: bool) -> None:
+    if not is_mapping:
+        node.items = children
+        return
+    for key, value in zip(children[::2], children[1::2], strict=True):
+        if key.text == "<<":
+            for merged in value.items or [value]:
+                node.pairs = merged.pairs | node.pairs
+        else:
+            node.pairs[key.text or ""] = value

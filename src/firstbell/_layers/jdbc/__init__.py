@@ -1,0 +1,25 @@
+"""A JDBC URL, or a Spring configuration with its HikariCP pool."""
+
+import re
+
+from ..._files import disk
+from ..._model.errors import FirstbellError
+from ..._model.path import Given, Layer
+
+
+def claims(given: Given) -> bool:
+    text = disk.decode(given.data)
+    if given.path.lower().endswith(".conf"):
+        return False
+    return bool(re.search(r"(?im)jdbc\\?:|^\s*spring[.:_]|^\s*(?:hikari|datasource)[.:]", text))
+
+
+def read(given: list[Given]) -> Layer:
+    from .layer import Jdbc
+
+    if len(given) > 1:
+        raise FirstbellError(
+            "is one of several Spring files in that folder: name one, as profiles are not merged",
+            path=given[0].path,
+        )
+    return Jdbc(given[0])

@@ -1,0 +1,163 @@
+"""ingress-nginx's annotations as timers."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+
+from ..._files.yamldoc import Node
+from ..._model import durations, proxy
+from ..._model.errors import place
+from ..._model.findings import Change, Finding
+from ..._model.path import UNBUFFERED, Flipped, Hop
+from ..._model.timers import Binding, Origin, Timer, default
+from .reader import Manifest, whole
+
+PREFIX = "nginx.ingress.kubernetes.io/"
+DEFAULTS = {"proxy-connect-timeout": 5, "proxy-send-timeout": 60, "proxy-read-timeout": 60}
+_OTHER_TIMES = ("proxy-next-upstream-timeout", "auth-keepalive-timeout", "proxy-stream-timeout")
+_NOT_WHOLE = "it is not a whole number of seconds"
+
+
+def is_controller_map(manifest: Manifest) -> bool:
+    keys = set(manifest.node["data"].pairs)
+    return manifest.kind == "ConfigMap" and bool(
+        keys & {*DEFAULTS, "proxy-buffering", "proxy-next-upstream", "worker-shutdown-timeout"}
+    )
+
+
+def is_nginx(ingress: Manifest) -> bool:
+    notes = ingress.node["metadata"]["annotations"]
+    named = (
+        ingress.node["spec"]["ingressClassName"].text or notes["kubernetes.io/ingress.class"].text
+    )
+    return not named or "nginx" in named or any(key.startswith(PREFIX) for key in notes.pairs)
+
+
+def _written(
+    ingress: Manifest, maps: Sequence[Manifest], key: str
+) -> Iterator[tuple[Manifest, str, Node]]:
+    places = [(ingress, PREFIX + key, ingress.node["metadata"]["annotations"][PREFIX + key])]
+    places += [(each, key, each.node["data"][key]) for each in maps]
+    return (each for each in places if each[2])
+
+
+def _timer(ingress: Manifest, maps: Sequence[Manifest], key: str) -> Timer:
+    seconds, origins = None, list[Origin]()
+    for manifest, setting, node in _written(ingress, maps, key):
+        if whole(node) is None:
+            origins.append(manifest.origin(setting, node, "ignored", _NOT_WHOLE))
+        elif seconds is None:
+            seconds = whole(node)
+            origins.insert(0, manifest.origin(setting, node, "applied"))
+        else:
+            origins.append(manifest.origin(setting, node, "shadowed", "the annotation wins"))
+    if seconds is None:
+        seconds, origins = DEFAULTS[key], [default(PREFIX + key, DEFAULTS[key]), *origins]
+    binding = Binding.CONNECT if "connect" in key else Binding.IDLE
+    return Timer(f"kubernetes.{key}", binding, seconds, "stop", tuple(origins), activity="byte")
+
+
+def hop(ingress: Manifest, maps: Sequence[Manifest], tls: bool, flipped: Flipped) -> Hop:
+    def text(key: str, otherwise: str) -> str:
+        return next((node.text or "" for _, _, node in _written(ingress, maps, key)), otherwise)
+
+    def number(key: str, otherwise: int) -> int:
+        return next(
+            (n for _, _, node in _written(ingress, maps, key) if (n := whole(node)) is not None),
+            otherwise,
+        )
+
+    timers = tuple(_timer(ingress, maps, key) for key in DEFAULTS)
+    buffers = text("proxy-buffering", "off") == "on"
+    holds = proxy.PAGE if text("proxy-http-version", "1.1") == "1.0" else 0
+    holds = proxy.TLS_RECORD if tls and proxy.HTTP2 not in flipped else holds
+    when = text("proxy-next-upstream", "error timeout").split()
+    # The balancer always grants another try, even with one endpoint.
+    tries, budget = (
+        number("proxy-next-upstream-tries", 3) or 3,
+        number("proxy-next-upstream-timeout", 0),
+    )
+    attempts = {
+        each.name: proxy.attempts(tries, tries, budget, each.seconds)
+        for each in timers
+        if "timeout" in when
+        and (
+            each.binding is Binding.CONNECT
+            or "non_idempotent" in when
+            or proxy.IDEMPOTENT in flipped
+        )
+    }
+    where = f"the Ingress {ingress.name} at {place(ingress.path, ingress.node.line)}"
+
+    def remedy(bell: Timer, seconds: int) -> Change:
+        key = PREFIX + bell.name.removeprefix("kubernetes.")
+        return Change(bell.name, ingress.path, f"Annotate {where}", f'{key}: "{seconds}"')
+
+    return Hop(
+        timers,
+        remedy,
+        {f"kubernetes.{key}": seconds for key, seconds in DEFAULTS.items()},
+        attempts,
+        proxy.Buffering(buffers, holds).relay,
+        Change(
+            "kubernetes.proxy-buffering",
+            ingress.path,
+            f"Annotate {where}",
+            f'{PREFIX}proxy-buffering: "off"',
+        )
+        if buffers
+        else None,
+        (proxy.IDEMPOTENT, *[UNBUFFERED] * buffers, *[proxy.HTTP2] * (buffers and tls)),
+        notes=(
+            f"ingress-nginx is taken to serve {where}. Its rules were read, not measured; times "
+            "with retries are a bound.",
+        ),
+        dormant=frozenset({"kubernetes.proxy-send-timeout"}),
+    )
+
+
+def findings(manifest: Manifest, maps: Sequence[Manifest]) -> Iterator[Finding]:
+    is_map = manifest.kind == "ConfigMap"
+    holder = manifest.node["data"] if is_map else manifest.node["metadata"]["annotations"]
+    for setting, node in holder.pairs.items():
+        key = setting if is_map else setting.removeprefix(PREFIX)
+        if key in DEFAULTS and (is_map or key != setting):
+            seconds = whole(node)
+            if seconds is None:
+                meant = durations.read(node.text or "")
+                applies = DEFAULTS[key] if is_map else _timer(manifest, maps, key).seconds
+                message = (
+                    f"{key}: {(node.text or '')[:40]!r} is silently ignored, as {_NOT_WHOLE}. "
+                    f"{durations.show(applies)} applies."
+                )
+                yield manifest.finding(
+                    setting, node, "wrong-unit", message, f'Write "{meant or 3600:.0f}".'
+                )
+            elif not node.quoted:
+                message = f"Kubernetes would refuse this: {key} must be a string."
+                yield manifest.finding(
+                    setting, node, "config-rejected", message, f'Write "{seconds}", in quotes.'
+                )
+            elif seconds == 0:
+                yield manifest.finding(
+                    setting,
+                    node,
+                    "bad-value",
+                    f'{key}: "0" does not turn the timer off: it rings at once.',
+                    "Write a long time in seconds.",
+                )
+        elif (
+            not is_map
+            and key not in _OTHER_TIMES
+            and re.match(r"(?i)(nginx\.)?ingress\.kubernetes\.io/.*time-?out", setting)
+        ):
+            nearest = get_close_matches(setting.rpartition("/")[2].lower(), DEFAULTS, 1, 0.4) or [
+                "proxy-read-timeout"
+            ]
+            yield manifest.finding(
+                setting,
+                node,
+                "unknown-name",
+                f"ingress-nginx does not read {setting[:100]}.",
+                f"The nearest real one is {PREFIX}{nearest[0]}.",
+            )

@@ -1,0 +1,209 @@
+"""A set of manifests as a layer on a call's path."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from ..._files import patterns
+from ..._files.yamldoc import Node
+from ..._model.errors import FirstbellError
+from ..._model.findings import Finding
+from ..._model.path import Flipped, Given, Hop, Route, split_url
+from . import gateway, ingress, pods
+from .reader import Manifest, manifests
+
+
+class _Rule(NamedTuple):
+    """One way in: an Ingress's path, or an HTTPRoute's match."""
+
+    owner: Manifest
+    node: Node
+    hosts: tuple[str, ...]
+    path: str
+    kind: str  # Exact, Prefix, Characters or Regex
+    services: tuple[str | None, ...]
+
+
+class Kubernetes:
+    def __init__(self, given: list[Given]) -> None:
+        self.files = [each.path for each in given]
+        self._all = [manifest for each in given for manifest in manifests(each)]
+        self._maps = [each for each in self._all if ingress.is_controller_map(each)]
+        self._workloads = [each for each in self._all if each.kind in pods.KINDS]
+        self._rules = [rule for each in self._all for rule in _rules(each)]
+        found = [
+            f
+            for each in (*self._of("Ingress"), *self._maps)
+            for f in ingress.findings(each, self._maps)
+        ]
+        found += [f for each in self._of("HTTPRoute") for f in gateway.findings(each)]
+        found += [f for each in self._workloads for f in pods.findings(each)]
+        self.findings = list(dict.fromkeys(found))
+        # The numbers in such a file are still plain, so a prediction is of use beside the error.
+        self.rejected: Finding | None = None
+
+    def route(self, url: str | None, flipped: Flipped) -> list[Hop]:
+        if url is None or not self._rules:
+            return [pods.hop(each) for each in self._workloads] if url else []
+        parts = split_url(url)
+        host, path = parts.hostname or "", parts.path or "/"
+        ranked = [(rank, rule) for rule in self._rules if (rank := _rank(rule, host, path))]
+        if not ranked:
+            return [
+                Hop(
+                    warnings=(
+                        "No Ingress or HTTPRoute matches the call's host and path, so none of "
+                        "their timers is shown.",
+                    )
+                )
+            ]
+        return self._hops(
+            max(ranked, key=lambda each: each[0])[1], parts.scheme in ("https", "wss"), flipped
+        )
+
+    def survey(self) -> list[tuple[str, Route]]:
+        routes: list[tuple[str, Route]] = [
+            (
+                f"{rule.owner.kind} {rule.owner.name}, {''.join(rule.hosts[:1])}{rule.path}"[:160],
+                partial(self._hops, rule, bool(rule.owner.node["spec"]["tls"])),
+            )
+            for rule in self._rules
+        ]
+        reached = [each for rule in self._rules for each in self._behind(rule)]
+        return routes + [
+            (f"{each.kind} {each.name}", partial(_alone, each))
+            for each in self._workloads
+            if each not in reached
+        ]
+
+    def _of(self, kind: str) -> list[Manifest]:
+        return [each for each in self._all if each.kind == kind]
+
+    def _hops(self, rule: _Rule, tls: bool, flipped: Flipped) -> list[Hop]:
+        if rule.owner.kind == "HTTPRoute":
+            first = gateway.hop(rule.owner, rule.node, flipped)
+        elif ingress.is_nginx(rule.owner):
+            first = ingress.hop(rule.owner, self._maps, tls, flipped)
+        else:
+            first = Hop(
+                warnings=(
+                    f"The Ingress {rule.owner.name} is not served by ingress-nginx, so its timers "
+                    "are unknown.",
+                )
+            )
+        own = [
+            f"{f.message} ({f.path}:{f.line})"
+            for f in self.findings
+            if f.severity == "error" and f.path == rule.owner.path
+        ]
+        return [
+            first._replace(warnings=(*first.warnings, *own)),
+            *map(pods.hop, self._behind(rule)),
+        ]
+
+    def _behind(self, rule: _Rule) -> list[Manifest]:
+        """The workloads that a rule's services select. With no such service, any could be."""
+        services = [
+            s for s in self._of("Service") if s.name in rule.services and _together(s, rule.owner)
+        ]
+        if not services:
+            return [
+                each for each in self._workloads if each.name in rule.services
+            ] or self._workloads
+        return [
+            workload
+            for workload in self._workloads
+            if any(
+                _together(workload, service) and _selects(service, workload) for service in services
+            )
+        ]
+
+
+def _alone(workload: Manifest, flipped: Flipped) -> list[Hop]:
+    return [pods.hop(workload)]
+
+
+def _together(one: Manifest, other: Manifest) -> bool:
+    return None in (one.namespace, other.namespace) or one.namespace == other.namespace
+
+
+def _selects(service: Manifest, workload: Manifest) -> bool:
+    labels, wanted = (
+        pods.specs(workload)[1]["metadata"]["labels"],
+        service.node["spec"]["selector"].pairs,
+    )
+    return bool(wanted) and all(labels[key].text == node.text for key, node in wanted.items())
+
+
+def _rules(manifest: Manifest) -> Iterator[_Rule]:
+    spec = manifest.node["spec"]
+    if manifest.kind == "HTTPRoute":
+        hosts = tuple(each.text or "" for each in spec["hostnames"].items)
+        kinds = {"Exact": "Exact", "RegularExpression": "Regex"}
+        for rule in spec["rules"].items:
+            services = tuple(each["name"].text for each in rule["backendRefs"].items)
+            for path in [each["path"] for each in rule["matches"].items] or [Node()]:
+                yield _Rule(
+                    manifest,
+                    rule,
+                    hosts,
+                    path["value"].text or "/",
+                    kinds.get(path["type"].text or "", "Prefix"),
+                    services,
+                )
+    elif manifest.kind == "Ingress":
+        notes = manifest.node["metadata"]["annotations"]
+        regex = (
+            notes[ingress.PREFIX + "use-regex"].text == "true"
+            or notes[ingress.PREFIX + "rewrite-target"]
+        )
+        for rule in spec["rules"].items:
+            hosts = (rule["host"].text,) if rule["host"].text else ()
+            for path in rule["http"]["paths"].items or [Node()]:
+                kind = (
+                    path["pathType"].text
+                    if path["pathType"].text in ("Exact", "Prefix")
+                    else "Characters"
+                )
+                service = (
+                    path["backend"]["service"]["name"].text or path["backend"]["serviceName"].text
+                )
+                yield _Rule(
+                    manifest,
+                    path,
+                    hosts,
+                    path["path"].text or "/",
+                    "Regex" if regex else str(kind),
+                    (service,),
+                )
+        if spec["defaultBackend"] or not spec["rules"].items:
+            yield _Rule(
+                manifest,
+                spec,
+                (),
+                "",
+                "Characters",
+                (spec["defaultBackend"]["service"]["name"].text,),
+            )
+
+
+def _rank(rule: _Rule, host: str, path: str) -> tuple[int, bool, int] | None:
+    """How well a rule matches: the host first, then an exact path, then the longest."""
+    names = [name.lower() for name in rule.hosts]
+    wild = any(name.startswith("*.") and host.endswith(name[1:]) for name in names)
+    by_host = 3 if host in names else 2 if wild else 0 if names else 1
+    if rule.kind == "Regex":
+        try:
+            fits = bool(patterns.search(f"^(?:{rule.path})", path, re.IGNORECASE))
+        except ValueError as error:
+            raise FirstbellError(
+                f"the path cannot be judged here: {error}",
+                path=rule.owner.path,
+                line=rule.node.line,
+            ) from None
+    elif rule.kind == "Prefix":
+        fits = f"{path}/".startswith(rule.path.rstrip("/") + "/")
+    else:
+        fits = path == rule.path if rule.kind == "Exact" else path.startswith(rule.path)
+    return (by_host, rule.kind == "Exact", len(rule.path)) if by_host and fits else None

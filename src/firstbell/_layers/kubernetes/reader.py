@@ -1,0 +1,82 @@
+"""Manifests as objects."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..._files import disk, yamldoc
+from ..._files.yamldoc import Node
+from ..._model.errors import FirstbellError
+from ..._model.findings import Finding, Severity
+from ..._model.path import Given
+from ..._model.timers import Effect, Origin
+
+# Helm's or Jinja's braces outside a comment. Other programs' templates, such as an alerting rule's
+# `{{ $labels.job }}`, may stay in a rendered manifest.
+_HELM = re.compile(
+    r"\{\{-?\s*(?:\$?\.(?:Values|Release|Chart|Capabilities)\b|(?:include|template|toYaml|tpl)\s)"
+)
+_BARE = re.compile(r"(?m)^\s*(?:- )?(?:[\w./-]+:\s+)?(?:\{\{|\{%)")
+
+
+class Manifest(NamedTuple):
+    path: str
+    node: Node
+
+    @property
+    def kind(self) -> str:
+        return self.node["kind"].text or ""
+
+    @property
+    def name(self) -> str:
+        return (self.node["metadata"]["name"].text or "")[:100]
+
+    @property
+    def namespace(self) -> str | None:
+        return self.node["metadata"]["namespace"].text
+
+    def origin(self, setting: str, node: Node, effect: Effect, note: str = "") -> Origin:
+        return Origin(setting, (node.text or "")[:80], self.path, node.line, effect, note)
+
+    def finding(
+        self, setting: str, node: Node, code: str, message: str, suggestion: str
+    ) -> Finding:
+        severity: Severity = "error" if code == "config-rejected" else "warning"
+        return Finding(code, severity, setting[:120], self.path, node.line, message, suggestion)
+
+
+def manifests(given: Given) -> Iterator[Manifest]:
+    text = disk.decode(given.data)
+    live = re.sub(r"(?m)^[ \t]*#.*$", "", text)
+    _refuse_template(given.path, live, _HELM)
+    try:
+        documents = yamldoc.documents(given.path, text)
+    except FirstbellError:
+        _refuse_template(given.path, live, _BARE)
+        raise
+    for document in documents:
+        if _has_placeholder(document):
+            _refuse_template(given.path, live, _BARE)
+        listed = (document["kind"].text or "").endswith("List")
+        yield from (
+            Manifest(given.path, node)
+            for node in (document["items"].items if listed else [document])
+        )
+
+
+def _has_placeholder(node: Node) -> bool:
+    """`{{ x }}` is valid YAML: a mapping whose key is a mapping, and so has no text."""
+    return "" in node.pairs or any(map(_has_placeholder, (*node.pairs.values(), *node.items)))
+
+
+def _refuse_template(path: str, text: str, pattern: re.Pattern[str]) -> None:
+    if found := pattern.search(text):
+        raise FirstbellError(
+            "is a template. Render it first, as in: helm template . | firstbell explain --via -",
+            path=path,
+            line=text.count("\n", 0, found.end()) + 1,
+        )
+
+
+def whole(node: Node) -> int | None:
+    return int(node.text) if node.text and re.fullmatch(r"\+?[0-9]{1,9}", node.text) else None

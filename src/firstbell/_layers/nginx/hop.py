@@ -1,0 +1,178 @@
+"""One location's timers, buffering and retries."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from ..._model import durations, proxy
+from ..._model.errors import place
+from ..._model.findings import Change
+from ..._model.path import UNBUFFERED, Flipped, Hop, Unknown
+from ..._model.timers import Binding, Origin, Timer, default
+from . import match, rules
+from .match import Chain
+from .reader import Directive
+
+NEWER = Unknown(
+    "nginx is older than 1.29.7, so it speaks HTTP/1.0 to the server", "nginx is 1.29.7 or newer"
+)
+UNCHUNKED = Unknown("the server's response is chunked", "the server's response is not chunked")
+
+
+def written(chain: Chain, name: str) -> list[Directive]:
+    """Every directive of a name that encloses the location, innermost first."""
+    return [each for block in reversed(chain) for each in block.all(name) if each.args]
+
+
+def value(chain: Chain, name: str, otherwise: str) -> str:
+    return next((each.args[0].lower() for each in written(chain, name)), otherwise)
+
+
+def words(chain: Chain, name: str, otherwise: Sequence[str] = ()) -> list[str]:
+    """The arguments of a directive that may be repeated. A block's own replace those outside."""
+    given = next((block.all(name) for block in reversed(chain) if block.all(name)), None)
+    return [arg.lower() for each in given for arg in each.args] if given else list(otherwise)
+
+
+def timer(chain: Chain, name: str) -> Timer:
+    seconds, origins = None, []
+    for each in written(chain, name):
+        parsed = rules.seconds(each.args[0])
+        if seconds is not None:
+            origins.append(
+                Origin(
+                    name, each.args[0], each.path, each.line, "shadowed", "an inner block sets it"
+                )
+            )
+        elif parsed is None:
+            origins.append(
+                Origin(name, each.args[0], each.path, each.line, "ignored", "it is a placeholder")
+            )
+        else:
+            seconds = min(parsed, durations.LONGEST)
+            capped = name == "proxy_connect_timeout" and seconds > rules.SYN_RETRIES_S
+            note = "Linux gives up connecting sooner, with a 502" if capped else ""
+            seconds = rules.SYN_RETRIES_S if capped else seconds
+            origins.append(
+                Origin(
+                    name,
+                    each.args[0],
+                    each.path,
+                    each.line,
+                    "adjusted" if capped else "applied",
+                    note,
+                )
+            )
+    if seconds is None:
+        seconds, origins = rules.DEFAULT_S, [default(name, "60s"), *origins]
+    binding = Binding.CONNECT if name == "proxy_connect_timeout" else Binding.IDLE
+    return Timer(f"nginx.{name}", binding, seconds, "stop", tuple(origins), activity="byte")
+
+
+def buffering(chain: Chain, tls: bool, flipped: Flipped) -> tuple[proxy.Buffering, list[Unknown]]:
+    passes = "x-accel-buffering" in words(chain, "proxy_pass_header")
+    if value(chain, "proxy_buffering", "on") == "off":
+        return proxy.Buffering(False, passes_header=passes), []
+    obeys = "x-accel-buffering" not in words(chain, "proxy_ignore_headers")
+    unknowns = [UNBUFFERED] * obeys
+    version = value(chain, "proxy_http_version", "")
+    unknowns += [] if version else [NEWER]
+    speaks_chunks = version != "1.0" and bool(version or NEWER in flipped)
+    unknowns += [UNCHUNKED] * speaks_chunks
+    http2 = value(chain, "http2", "off") == "on" or any(
+        "http2" in e.args for e in written(chain, "listen")
+    )
+    unknowns += [proxy.HTTP2] * (tls and http2)
+    holds: float = 0 if speaks_chunks and UNCHUNKED not in flipped else proxy.PAGE
+    if tls and not (http2 and proxy.HTTP2 in flipped):
+        size = re.fullmatch(r"([0-9]{1,9})([km]?)", value(chain, "ssl_buffer_size", "16k"))
+        holds = max(
+            holds, int(size[1]) << {"": 0, "k": 10, "m": 20}[size[2]] if size else proxy.TLS_RECORD
+        )
+    if value(chain, "gzip", "off") == "on" and {"*", "text/event-stream"} & set(
+        words(chain, "gzip_types")
+    ):
+        holds = math.inf
+    return proxy.Buffering(True, holds, obeys, passes), unknowns
+
+
+def build(chain: Chain, upstreams: dict[str, Directive], tls: bool, flipped: Flipped) -> Hop:
+    location = chain[-1]
+    timers = tuple(timer(chain, name) for name in rules.TIMERS)
+    held, unknowns = buffering(chain, tls, flipped)
+    notes = [
+        f"nginx handles the call in {title(location)} ({place(location.path, location.line)})."
+    ]
+    if held.on:
+        notes.append(
+            "nginx buffers the response, so headers wait for the body. Events are taken to be "
+            "small, about 120 bytes."
+        )
+    if any(block.all("if") for block in chain):
+        notes.append("nginx's `if` blocks are taken to be false.")
+    if value(chain, "auth_request", "off") != "off":
+        notes.append(
+            "auth_request runs first, under its own location's timers. A timeout there "
+            "shows as 500."
+        )
+    if "504" in words(chain, "error_page"):
+        notes.append("error_page 504 can add another location's wait after this one's.")
+
+    target = re.sub(r"^\w+://|/.*", "", value((location,), "proxy_pass", ""))
+    upstream = upstreams.get(target)
+    servers = sum("down" not in each.args for each in upstream.all("server")) if upstream else 1
+    when = words(chain, "proxy_next_upstream", ("error", "timeout"))
+    tries = value(chain, "proxy_next_upstream_tries", "0")
+    budget = rules.seconds(value(chain, "proxy_next_upstream_timeout", "0")) or 0
+    attempts = {}
+    if servers > 1 and "timeout" in when and "off" not in when:
+        unknowns += [] if "non_idempotent" in when else [proxy.IDEMPOTENT]
+        repeats = "non_idempotent" in when or proxy.IDEMPOTENT in flipped
+        attempts = {
+            each.name: proxy.attempts(
+                servers, int(tries) if tries.isdigit() else 0, budget, each.seconds
+            )
+            for each in timers
+            if repeats or each.binding is Binding.CONNECT
+        }
+        notes.append(
+            f"The upstream has {servers} servers. A time with retries is a bound, for when each "
+            "is as slow as described."
+        )
+    warnings = ["With non_idempotent, a slow POST is sent to every server in turn."] * (
+        bool(attempts) and "non_idempotent" in when
+    )
+
+    def remedy(bell: Timer, seconds: int) -> Change:
+        name = bell.name.removeprefix("nginx.")
+        own = location.all(name)
+        at, verb = (own[0], "Change") if own else (location, f"Add to {title(location)}")
+        return Change(
+            bell.name, at.path, f"{verb} at {place(at.path, at.line)}", f"{name} {seconds}s;"
+        )
+
+    unbuffer = Change(
+        "nginx.proxy_buffering",
+        location.path,
+        f"Let progress through, in {title(location)} at {place(location.path, location.line)}",
+        "proxy_buffering off;",
+    )
+    return Hop(
+        timers,
+        remedy,
+        {each.name: rules.DEFAULT_S for each in timers},
+        attempts,
+        held.relay,
+        unbuffer if held.on else None,
+        tuple(unknowns),
+        notes=tuple(notes),
+        warnings=tuple(warnings),
+        # It counts only while a write is blocked, which takes a request of megabytes.
+        dormant=frozenset({"nginx.proxy_send_timeout"}),
+    )
+
+
+def title(location: Directive) -> str:
+    if location.name != "location" or location.line == 0:
+        return "this fragment"
+    return " ".join(filter(None, ("location", *match.kind_of(location))))[:120]

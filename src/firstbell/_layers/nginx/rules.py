@@ -1,0 +1,117 @@
+"""nginx's time syntax, and the directives that it refuses."""
+
+import re
+from collections.abc import Iterable
+
+from .reader import Directive, RejectedError
+
+TIMERS = ("proxy_connect_timeout", "proxy_send_timeout", "proxy_read_timeout")
+DEFAULT_S = 60.0
+SYN_RETRIES_S = 134.0  # Linux gives up connecting after this long, whatever nginx would allow
+
+_TIMES = (*TIMERS, "proxy_next_upstream_timeout", "send_timeout", "client_body_timeout")
+_SWITCHES = ("proxy_buffering", "gzip")
+_SINGLE = (*_TIMES, *_SWITCHES, "proxy_http_version", "proxy_next_upstream_tries", "proxy_pass")
+_UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
+_TIME = re.compile(
+    "".join(rf"(?:([0-9]{{1,15}}){unit}(?!s) *)?" for unit in _UNITS) + r"([0-9]{1,15})? *"
+)
+_NOT_DIRECTIVES = ("map", "geo", "types", "split_clients", "stream", "mail", "charset_map")
+
+
+def seconds(text: str) -> float | None:
+    """Units come largest first, each once. A last number with none is seconds."""
+    found = _TIME.fullmatch(text)
+    if not found or not any(found.groups()):
+        return None
+    scales = (*_UNITS.values(), 1)
+    return round(
+        sum(
+            int(count) * scale for count, scale in zip(found.groups(), scales, strict=True) if count
+        ),
+        3,
+    )
+
+
+def validate(block: Iterable[Directive], context: str) -> None:
+    seen: set[str] = set()
+    for each in block:
+        if each.name in _SINGLE:
+            _validate_one(each, context, seen)
+        # A missing semicolon turns the next directive into arguments.
+        if (lost := next((arg for arg in each.args if arg in TIMERS), None)) and each.name != "set":
+            raise RejectedError(
+                each,
+                f"{lost} is read as an argument of {each.name[:60]}",
+                "Add the missing semicolon.",
+            )
+        if each.name == "location" and (
+            each.block is None
+            or len(each.args) not in (1, 2)
+            or (len(each.args) == 2 and each.args[0] not in ("=", "~", "~*", "^~"))
+        ):
+            raise RejectedError(
+                each, "the location is malformed", "Write: location [= | ~ | ~* | ^~] path { ... }"
+            )
+        if (each.name.lower() in TIMERS and each.name not in TIMERS) or (
+            each.name.startswith("proxy_")
+            and "time" in each.name
+            and each.name not in _KNOWN_PROXY_TIMES
+        ):
+            raise RejectedError(
+                each, f"{each.name[:60]} is not a directive", f"The timers are {', '.join(TIMERS)}."
+            )
+        if each.block is not None and each.name not in _NOT_DIRECTIVES:
+            validate(each.block, each.name)
+    places = [
+        each for each in block if each.name == "location" and not each.args[0].startswith("~")
+    ]
+    keys = [
+        (each.args[0].startswith("="), each.args[-1].removeprefix("=").removeprefix("^~"))
+        for each in places
+    ]
+    if len(set(keys)) < len(keys):
+        twice = next(place for at, place in enumerate(places) if keys[at] in keys[:at])
+        raise RejectedError(twice, "the location is given twice", "Merge the two.")
+
+
+_KNOWN_PROXY_TIMES = (
+    *_TIMES,
+    "proxy_cache_lock_timeout",
+    "proxy_protocol_timeout",
+    "proxy_timeout",
+)
+
+
+def _validate_one(each: Directive, context: str, seen: set[str]) -> None:
+    name = each.name
+    if context in ("upstream", "events") or (
+        context in ("if", "limit_except") and name not in ("proxy_pass", "gzip")
+    ):
+        raise RejectedError(
+            each, f"{name} is not allowed in {context}", "Move it to the location or server."
+        )
+    if len(each.args) != 1:
+        raise RejectedError(
+            each,
+            f"{name} takes one argument",
+            "Write a time with no space, as 1h30m, or add the missing semicolon.",
+        )
+    if name in seen:
+        raise RejectedError(
+            each, f"{name} is given twice in one block, includes counted", "Remove one."
+        )
+    seen.add(name)
+    value = each.args[0]
+    if value.startswith("${"):  # a template's placeholder
+        return
+    if name in _TIMES and seconds(value) is None:
+        raise RejectedError(
+            each,
+            f"{value[:40]!r} is not a valid time for {name}",
+            "Write whole numbers with w, d, h, m, s or ms, largest first, as 1m30s.",
+        )
+    if name in _SWITCHES and value.lower() not in ("on", "off"):
+        raise RejectedError(each, f"{name} is on or off", "Write on or off.")
+    if name == "proxy_next_upstream_tries" and not re.fullmatch(r"[0-9]{1,9}", value):
+        raise RejectedError(each, f"{name} is a whole number", "Write one.")

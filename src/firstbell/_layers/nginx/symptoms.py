@@ -1,0 +1,77 @@
+"""What nginx logs, and what its clients see."""
+
+from ..._model.symptoms import Cause, Symptom
+
+TITLE = "nginx"
+_SECONDS = "(seconds, or nginx's time syntax; in the matching location)"
+
+_READ = Cause(
+    "nginx.proxy_read_timeout",
+    "nginx",
+    f"proxy_read_timeout {_SECONDS}; behind ingress-nginx, the proxy-read-timeout annotation",
+    "unknown",
+    "Raise it, or have the server send keep-alives. Raising the agent's timeout does not help.",
+    (60,),
+    tell='error.log says "while reading"',
+)
+_CONNECT = Cause(
+    "nginx.proxy_connect_timeout",
+    "nginx",
+    f"proxy_connect_timeout {_SECONDS}",
+    "unsent",
+    "Find out why the server does not accept connections.",
+    (60, 5, 134),
+    tell='error.log says "while connecting"',
+)
+_SEND = Cause(
+    "nginx.proxy_send_timeout",
+    "nginx",
+    f"proxy_send_timeout {_SECONDS}",
+    "unknown",
+    "Find out why the server does not read the request.",
+    (60,),
+    tell='a request of megabytes; error.log says "while sending request"',
+)
+_CLIENT = Cause(
+    "nginx.send_timeout",
+    "nginx",
+    f"send_timeout {_SECONDS}",
+    "lost",
+    "Have the client read the response as it comes.",
+    (60,),
+)
+_GAVE_UP = Cause(
+    "client.timeout",
+    "the client, not nginx",
+    "the client's own timer",
+    "unknown",
+    "Run `firstbell why` on the client's message. If nginx buffers, the client hears no "
+    "progress: set proxy_buffering off.",
+)
+_TIMED_OUT = r"upstream timed out \([^)]*\) while "
+
+SYMPTOMS = (
+    Symptom(
+        "upstream timed out ... while connecting",
+        _TIMED_OUT + r"(?:connecting|SSL handshaking)|connect\(\) failed \(110",
+        (_CONNECT,),
+    ),
+    Symptom("upstream timed out ... while sending request", _TIMED_OUT + "sending", (_SEND,)),
+    Symptom("upstream timed out ... while reading", _TIMED_OUT + "reading", (_READ,)),
+    Symptom("upstream timed out", "upstream timed out", (_READ, _CONNECT, _SEND)),
+    Symptom("client timed out", r"client timed out \([^)]*\) while sending", (_CLIENT,)),
+    Symptom(
+        "client prematurely closed connection", "client prematurely closed connection", (_GAVE_UP,)
+    ),
+    Symptom(
+        "504 Gateway Time-out",
+        r"Gateway Time-?out|(?:HTTP(?:/[0-9.]+)?|status(?: code)?:?|returned error:) 504\b",
+        (_READ, _CONNECT, _SEND),
+    ),
+    Symptom(
+        "transfer closed with outstanding read data",
+        r"curl: \((?:18|92)\)|transfer closed with outstanding|incomplete chunked "
+        r"read|ERR_INCOMPLETE_CHUNKED|without the final chunk",
+        (_READ._replace(remedy=f"{_READ.remedy} A server that crashed reads the same."),),
+    ),
+)

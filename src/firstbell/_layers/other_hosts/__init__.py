@@ -1,0 +1,1 @@
+"""Other agents and MCP clients. firstbell knows their messages, and does not read their files."""

@@ -1,0 +1,54 @@
+"""Pages and searches saved output, in constant memory.
+
+A search runs this file as a program of its own: a pattern that never ends can then be killed.
+"""
+
+import re
+import sys
+from typing import TextIO
+
+_CHUNK = 1 << 20
+_AROUND = 150
+
+
+def _opened(path: str, offset: int) -> TextIO:
+    file = open(path, encoding="utf-8", errors="replace", newline="\n")  # noqa: SIM115
+    while offset > 0 and (skipped := file.read(min(offset, _CHUNK))):
+        offset -= len(skipped)
+    return file
+
+
+def page(path: str, offset: int, limit: int) -> tuple[str, bool]:
+    """`limit` characters from `offset`, and whether more follow."""
+    with _opened(path, offset) as file:
+        return file.read(limit), bool(file.read(1))
+
+
+def search(path: str, offset: int, limit: int, pattern: str) -> str:
+    try:
+        wanted = re.compile(pattern, re.MULTILINE)
+    except re.error:
+        wanted = re.compile(re.escape(pattern))
+    hits: list[str] = []
+    with _opened(path, offset) as file:
+        while line := file.readline(_CHUNK):
+            at = 0
+            while at < len(line) and (found := wanted.search(line, at)):
+                start = max(at, found.start() - _AROUND)
+                at = min(found.end(), found.start() + _AROUND) + _AROUND
+                hit = f"offset {offset + start}: {line[start:at].rstrip()}"
+                if hits and limit < len(hit):
+                    return "\n".join(
+                        [*hits, f"[More matches follow: go on from offset {offset + start}.]"]
+                    )
+                limit -= len(hit)
+                hits.append(hit)
+            offset += len(line)
+    return "\n".join(hits) or "No line matches."
+
+
+if __name__ == "__main__":
+    answer = search(
+        sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.stdin.buffer.read().decode()
+    )
+    sys.stdout.buffer.write(answer.encode())

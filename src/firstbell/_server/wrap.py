@@ -1,0 +1,238 @@
+"""A relay between a client on stdio and one server. It passes on whatever it need not touch."""
+
+import asyncio
+import os
+from typing import NamedTuple
+
+from .._files.jsondoc import items, table
+from .._layers.claude_code.mcp import McpPlan
+from .._layers.claude_code.servers import Endpoint
+from .._model.timers import Timer
+from .._runtime import content, notices
+from .._runtime.store import Store
+from .._runtime.watch import Watch
+from . import rpc, stdio, tasks, upstream
+from .relayed import Call
+from .rpc import Json
+
+_LAST_ANSWERS = 1.0
+_SERVER = "The server behind firstbell wrap"
+
+
+class _Open(NamedTuple):
+    """A request that the server has yet to answer."""
+
+    request: Json  # as the client sent it
+    call: Call | None = None
+    token: rpc.Id | None = None  # the progress token that the server was given
+    watch: Watch | None = None
+
+
+class Relay:
+    def __init__(self, endpoint: Endpoint, plan: McpPlan, early: Timer) -> None:
+        self.store = Store()
+        self.limits = plan.limits
+        self.known = tasks.Tasks(self.store, early.seconds, plan.limits.tokens.size)
+        self.declared: dict[str, int | None] = {}
+        self._endpoint = endpoint
+        self._connect = [timer for timer in plan.timers if timer.name == "mcp.connect"]
+        # No first-byte timer: a server that answers in one piece sends no header until the end.
+        self._timers = [early, *(t for t in plan.timers if t.name in ("mcp.wall", "mcp.idle"))]
+        self._requests = stdio.Requests()
+        self._open: dict[rpc.Id, _Open] = {}
+        self._progress: dict[rpc.Id, Call] = {}
+        self._questions: set[rpc.Id] = set()
+        self._server: upstream.Upstream | None = None
+        self._serving: asyncio.Future[None] | None = None
+        self._greeting: Json | None = None  # the `initialize` that worked, to repeat on a restart
+        self._held: list[bytes] | None = None
+
+    async def run(self) -> None:
+        self._start()
+        await stdio.listen(self._from_client)
+        until = asyncio.get_running_loop().time() + _LAST_ANSWERS
+        while self._awaited() and asyncio.get_running_loop().time() < until:
+            await asyncio.sleep(0.01)
+        await self._requests.close()
+        for each in list(self._open.values()):
+            if each.call:
+                self.withdraw(each.call, "the client has gone")
+        if self._server and self._serving:
+            self._server.close()
+            await self._serving
+
+    def dispatch(self, call: Call, request: Json) -> None:
+        # The idle timer needs to hear progress even if the client does not want it.
+        token = rpc.id_of(rpc.meta(request).get("progressToken"))
+        if token is None or token in self._progress:
+            token = _fresh_id()
+            meta = rpc.meta(request) | {"progressToken": token}
+            request = request | {"params": rpc.params(request) | {"_meta": meta}}
+        self._progress[token] = call
+        for _ in self._questions:
+            call.watch.note("asked")
+        self._ask(request, _Open(call.request, call, token), fresh=call.moved)
+
+    def withdraw(self, call: Call, reason: str) -> None:
+        for sent_id in [key for key, each in self._open.items() if each.call is call]:
+            self._close(sent_id)
+            self._send(rpc.dump(rpc.notify("cancelled", requestId=sent_id, reason=reason)))
+
+    def _awaited(self) -> bool:
+        return any(not (each.call and each.call.moved) for each in self._open.values())
+
+    def _from_client(self, line: bytes) -> None:
+        message = table(rpc.parse(line))
+        method, params = message.get("method"), rpc.params(message)
+        if not rpc.is_request(message):
+            if not self._cancels(message) and self._server:
+                self._note_question(message.get("id"), is_open=False)
+                self._send(line.rstrip() + b"\n")
+        elif method in rpc.HANDSHAKES:
+            watch = Watch(self._connect, lambda bell: self._unanswered(message, bell))
+            watch.note("connecting")
+            self._ask(message, _Open(message, watch=watch))
+        elif method != "tools/call" or "task" in params:  # the protocol's own tasks need no help
+            self._ask(message, _Open(message))
+        elif params.get("name") in tasks.NAMES and (
+            params["name"] not in self.declared or self.known.knows(message)
+        ):
+            self._requests.start(message, self._own_tool(message))
+        else:
+            self.dispatch(Call(self, message, self._timers), message)
+
+    async def _own_tool(self, request: Json) -> Json:
+        return rpc.answer(request, await self.known.call(request))
+
+    def _cancels(self, message: Json) -> bool:
+        """Act on a cancellation, and say whether that leaves nothing to pass on."""
+        if (request_id := rpc.cancelled(message)) is None or self._requests.cancel(message):
+            return request_id is not None
+        for sent_id, each in list(self._open.items()):
+            # A call that has its receipt is over, as far as the client knows.
+            if each.request["id"] == request_id and not (each.call and each.call.moved):
+                self._close(sent_id)
+                self._send(
+                    rpc.dump(message | {"params": rpc.params(message) | {"requestId": sent_id}})
+                )
+        return True
+
+    def _ask(self, request: Json, waiting: _Open, *, fresh: bool = False) -> None:
+        # A client may reuse the id of a call that it saw end with a receipt.
+        sent_id = _fresh_id() if fresh or request["id"] in self._open else request["id"]
+        if self._server is None:
+            self._start(greet=request["method"] != "initialize")
+        self._open[sent_id] = waiting
+        self._send(rpc.dump(request | {"id": sent_id}))
+
+    def _send(self, line: bytes) -> None:
+        if self._held is not None:
+            self._held.append(line)
+        elif self._server:
+            self._server.send(line)
+
+    def _close(self, sent_id: rpc.Id) -> _Open:
+        each = self._open.pop(sent_id)
+        if each.token is not None:
+            del self._progress[each.token]
+        if watch := each.watch or (each.call and each.call.watch):
+            watch.close()
+        return each
+
+    def _from_server(self, line: bytes) -> None:
+        parsed = rpc.parse(line)
+        message = table(parsed)
+        sent_id, method = rpc.id_of(message.get("id")), message.get("method")
+        if not isinstance(parsed, list) and "jsonrpc" not in message:
+            stdio.write(line.rstrip() + b"\n", 2)  # a stray print would break a strict client
+        elif method is None and sent_id is not None:
+            if sent_id in self._open:  # else it is late, or a second answer
+                self._answered(self._close(sent_id), message)
+        elif method == "notifications/progress" and self._is_progress_of_a_call(message):
+            return
+        else:
+            if method == "elicitation/create":
+                self._note_question(sent_id, is_open=True)
+            self._note_question(rpc.cancelled(message), is_open=False)
+            stdio.write(line.rstrip() + b"\n")
+
+    def _is_progress_of_a_call(self, message: Json) -> bool:
+        token = rpc.id_of(rpc.params(message).get("progressToken"))
+        if token in self._progress:
+            self._progress[token].progress(message)
+            return True
+        return str(token).startswith("firstbell-")
+
+    def _note_question(self, question: object, *, is_open: bool) -> None:
+        """On stdio a question names no call, so every call waits while any is open."""
+        asked = rpc.id_of(question)
+        if asked is not None and (asked in self._questions) != is_open:
+            self._questions ^= {asked}
+            for call in self._progress.values():
+                call.watch.note("asked" if is_open else "answered")
+
+    def _answered(self, waiting: _Open, reply: Json) -> None:
+        request, result = waiting.request, reply.get("result")
+        if waiting.call:
+            waiting.call.finish(reply)
+        elif self._held is not None and request is self._greeting:
+            held, self._held = self._held, None
+            for line in (rpc.dump(rpc.notify("initialized")), *held):
+                self._send(line)
+        else:
+            if request["method"] == "initialize" and result:
+                self._greeting = request
+            elif request["method"] == "tools/list" and isinstance(result, dict):
+                reply = reply | {"result": self._listed(result)}
+            stdio.send(reply | {"id": request["id"]})
+
+    def _listed(self, result: Json) -> Json:
+        tools = [table(tool) for tool in items(result.get("tools"))]
+        self.declared |= {str(t.get("name")): content.declared_chars(t.get("_meta")) for t in tools}
+        # A receipt cannot fit a tool's output schema, and clients check results against it.
+        tools = [
+            {key: value for key, value in tool.items() if key != "outputSchema"} for tool in tools
+        ]
+        if not result.get("nextCursor"):
+            tools += [tool for tool in self.known.tools() if tool["name"] not in self.declared]
+        return result | {"tools": tools}
+
+    def _unanswered(self, request: Json, bell: Timer) -> None:
+        text = f"{notices.stopped(bell, bell.seconds)} {_SERVER} did not answer its handshake."
+        if self._held is not None and self._server:
+            self._fail_all(text)
+            self._server.close()
+            return
+        for sent_id in [key for key, each in self._open.items() if each.request is request]:
+            self._close(sent_id)
+            stdio.send(rpc.refuse(request, rpc.INTERNAL_ERROR, text))
+
+    def _start(self, *, greet: bool = False) -> None:
+        server = self._server = upstream.connect(self._endpoint, self._from_server)
+        self._serving = asyncio.ensure_future(self._serve(server))
+        if greet and (greeting := self._greeting):
+            watch = Watch(self._connect, lambda bell: self._unanswered(greeting, bell))
+            watch.note("connecting")
+            self._ask(greeting, _Open(greeting, watch=watch), fresh=True)
+            self._held = []
+
+    async def _serve(self, server: upstream.Upstream) -> None:
+        fault = await server.run()
+        self._server = None
+        self._fail_all(
+            f"{_SERVER} {fault}\nThe outcome of the call is unknown, and it was not retried. The "
+            "next call connects again."
+        )
+
+    def _fail_all(self, text: str) -> None:
+        replaying, self._held = self._held is not None, None
+        self._questions.clear()
+        for each in [self._close(sent_id) for sent_id in list(self._open)]:
+            if each.call:
+                each.call.fail(text)
+            elif not (replaying and each.request is self._greeting):
+                stdio.send(rpc.refuse(each.request, rpc.INTERNAL_ERROR, text))
+
+
+def _fresh_id() -> str:
+    return f"firstbell-{os.urandom(6).hex()}"

@@ -1,0 +1,123 @@
+#!/usr/bin/env python3
+"""Measure a release of Claude Code as a black box, and compare it with firstbell's rule table.
+
+It exits 1 on a difference. It needs Linux, root, npm, util-linux and iproute2.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cases
+from measuring import observe, scenarios
+
+from firstbell._layers.claude_code import rules
+
+HERE = Path(__file__).resolve().parent
+
+
+def install(version, scratch):
+    folder = scratch / version
+    program = folder / "node_modules/.bin/claude"
+    if not program.exists():
+        package = f"@anthropic-ai/claude-code@{version}"
+        command = ["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", package]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return program
+
+
+def run(program, scenario):
+    command = [HERE / "measuring/sealed", sys.executable, HERE / "measuring/inside.py", program]
+    done = subprocess.run(command, input=json.dumps(scenario), capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"measure: the sealed run failed, and nothing runs outside it:\n{done.stderr}")
+    return json.loads(done.stdout)
+
+
+def as_case(version, scenario, trial, expect):
+    args = [
+        trial.get("verb", "explain"),
+        f"--host=claude-code@{version}",
+        f"--mode={scenario['mode']}",
+        *trial["args"],
+    ]
+    layout = {key: scenario[key] for key in ("env", "cwd", "git") if scenario.get(key)}
+    files = scenario["files"] | trial.get("files", {})
+    return {
+        "id": f"measured/{trial['id']}@{version}",
+        "files": files,
+        **layout,
+        "args": args,
+        "expect": expect,
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("version", help="a release on npm, such as 2.1.358")
+    parser.add_argument(
+        "--long", action="store_true", help="also wait out the long timers (31 min)"
+    )
+    parser.add_argument("--only", default="", metavar="REGEX", help="only trials whose id matches")
+    parser.add_argument("--out", type=Path, help="write the observations here, as test cases")
+    parser.add_argument("--scratch", type=Path, help="keep installed releases here")
+    parser.add_argument("--jobs", type=int, default=3)
+    parser.add_argument("--verbose", action="store_true", help="show what the model was sent")
+    options = parser.parse_args()
+    if not re.fullmatch(r"\d+\.\d+\.\d+", options.version):
+        parser.error("the version is three numbers, such as 2.1.358")
+
+    chosen = []
+    for scenario in [*(scenarios.long() if options.long else ()), *scenarios.quick()]:
+        trials = [trial for trial in scenario["trials"] if re.search(options.only, trial["id"])]
+        chosen += [scenario | {"trials": trials}] if trials else []
+    if not chosen:
+        parser.error("no trial matches --only")
+    with tempfile.TemporaryDirectory() as temporary:
+        program = install(options.version, (options.scratch or Path(temporary)).resolve())
+        waiting = sum(scenario.get("long", False) for scenario in chosen)
+        with ThreadPoolExecutor(options.jobs + waiting) as pool:
+            runs = list(pool.map(lambda scenario: run(program, scenario), chosen))
+
+    observed, differences, covered = [], 0, set()
+    for scenario, seen in zip(chosen, runs, strict=True):
+        for trial, call in zip(scenario["trials"], seen, strict=True):
+            expect = observe.expectation(trial, call)
+            if options.verbose or expect is None:
+                print(f"         {trial['id']}: {str(call)[:700]}")
+            if expect is None:
+                differences += 1
+                print(f"NO ANSWER {trial['id']}")
+                continue
+            case = as_case(options.version, scenario, trial, expect)
+            compared = list(cases.compare(expect, cases.answer(case)))
+            agrees = all(ok for _, _, ok in compared)
+            predicted = {key: got for key, got, _ in compared}
+            print(
+                f"{'agrees ' if agrees else 'DIFFERS'}  {trial['id']}  "
+                f"[{', '.join(trial['rules'])}]"
+            )
+            print(
+                f"           predicted {json.dumps(predicted)[:400]}\n           observed  "
+                f"{json.dumps(expect)}"
+            )
+            observed.append(case)
+            differences += not agrees
+            covered.update(trial["rules"])
+    total = sum(len(scenario["trials"]) for scenario in chosen)
+    if not options.only:
+        table = [name for name, rule in vars(rules).items() if isinstance(rule, rules.Rule)]
+        print("Rules with no trial in this set:", ", ".join(n for n in table if n not in covered))
+    print(f"{options.version}: {total - differences} of {total} trials agree")
+    if options.out:
+        options.out.write_text("".join(json.dumps(case) + "\n" for case in observed))
+    return int(differences > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
