@@ -57,6 +57,15 @@ def as_case(version, scenario, trial, expect):
     }
 
 
+def report(trial, case):
+    compared = list(cases.compare(case["expect"], cases.answer(case)))
+    agrees = all(ok for _, _, ok in compared)
+    print(f"{'agrees  ' if agrees else 'DIFFERS '} {trial['id']}  [{', '.join(trial['rules'])}]")
+    print(f"           predicted {json.dumps({key: got for key, got, _ in compared})[:400]}")
+    print(f"           observed  {json.dumps(case['expect'])}")
+    return agrees
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("version", help="a release on npm, such as 2.1.358")
@@ -84,39 +93,24 @@ def main():
         with ThreadPoolExecutor(options.jobs + waiting) as pool:
             runs = list(pool.map(lambda scenario: run(program, scenario), chosen))
 
-    observed, differences, covered = [], 0, set()
+    observed, unanswered = [], 0
     for scenario, seen in zip(chosen, runs, strict=True):
         for trial, call in zip(scenario["trials"], seen, strict=True):
             expect = observe.expectation(trial, call)
             if options.verbose or expect is None:
-                print(f"         {trial['id']}: {str(call)[:700]}")
-            if expect is None:
-                differences += 1
-                print(f"NO ANSWER {trial['id']}")
-                continue
-            case = as_case(options.version, scenario, trial, expect)
-            compared = list(cases.compare(expect, cases.answer(case)))
-            agrees = all(ok for _, _, ok in compared)
-            predicted = {key: got for key, got, _ in compared}
-            print(
-                f"{'agrees ' if agrees else 'DIFFERS'}  {trial['id']}  "
-                f"[{', '.join(trial['rules'])}]"
-            )
-            print(
-                f"           predicted {json.dumps(predicted)[:400]}\n           observed  "
-                f"{json.dumps(expect)}"
-            )
-            observed.append(case)
-            differences += not agrees
-            covered.update(trial["rules"])
-    total = sum(len(scenario["trials"]) for scenario in chosen)
+                print(f"{'sent    ' if expect else 'UNREAD  '} {trial['id']}: {str(call)[:700]}")
+            if expect:
+                observed.append((trial, as_case(options.version, scenario, trial, expect)))
+            unanswered += not expect
+    if options.out:
+        options.out.write_text("".join(json.dumps(case) + "\n" for _, case in observed))
+    agreed = sum(report(trial, case) for trial, case in observed)
     if not options.only:
+        covered = {rule for trial, _ in observed for rule in trial["rules"]}
         table = [name for name, rule in vars(rules).items() if isinstance(rule, rules.Rule)]
         print("Rules with no trial in this set:", ", ".join(n for n in table if n not in covered))
-    print(f"{options.version}: {total - differences} of {total} trials agree")
-    if options.out:
-        options.out.write_text("".join(json.dumps(case) + "\n" for case in observed))
-    return int(differences > 0)
+    print(f"{options.version}: {agreed} of {len(observed) + unanswered} trials agree")
+    return int(agreed < len(observed) + unanswered)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ BINDINGS: dict[Binding, tuple[Event, Event | None, int]] = {
     Binding.IDLE: ("sent", None, 2),
     Binding.FIRST_BYTE: ("sent", "headers", 3),
 }
+_TO_USE_AN_ANSWER = 2.0  # before a call that is overdue only for its user's sake is moved
 _RESETS: dict[str, tuple[Event, ...]] = {
     "progress": ("progress", "answered"),
     "byte": ("progress", "answered", "headers", "byte"),
@@ -55,6 +56,8 @@ class Race:
                 return None
             last = max(start, *(self._at.get(event, start) for event in _RESETS[timer.activity]))
         due = max(last + timer.seconds, start + earliest)
+        if timer.action == "background" and "answered" in self._at:
+            due = max(due, self._at["answered"] + min(timer.seconds, _TO_USE_AN_ANSWER))
         return start + poll * math.ceil(round((due - start) / poll, 6)) if poll else due
 
     def next(self) -> tuple[float, Timer] | None:

@@ -98,7 +98,7 @@ class BashJob(Job):
             )
             return Result("failed", text, elapsed_s=self._elapsed())
         if message[0] == "gone":
-            return self._result(None)
+            return self._result(_Ending(stopped=True))
         return self._result(_Ending(*message[1:]))
 
     async def _run(self) -> Message:
@@ -154,11 +154,11 @@ class BashJob(Job):
             # A command can freeze its keeper. Killed, it leaves the tree to its parent.
             self._patience = asyncio.get_running_loop().call_later(_KEEPER_PATIENCE, line.kill)
 
-    def _result(self, ending: _Ending | None) -> Result:
-        code, size, stopped, trouble, lingering = ending or _Ending()
+    def _result(self, ending: _Ending) -> Result:
+        code, size, stopped, trouble, lingering = ending
         limits, bell = self._plan.limits, None
         status: Status = "failed"
-        if ending is None or (stopped and not self.stopping and not trouble):
+        if stopped and not self.stopping and not trouble:
             heading, code = "The process that kept the command was ended from outside.", None
         elif trouble == "cap":
             status, bell, code = "stopped", "bash.output_cap", None

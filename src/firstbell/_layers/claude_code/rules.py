@@ -71,7 +71,7 @@ NUMBERS = Rule(
     "settings", "How a variable's number is read", "exactly, with units",
     always("leading digits", "documented"),
     Step("2.1.211", "leading digits, with exponent or separators", "documented"),
-    Step("2.1.358", "leading digits, with k or m; a time unit voids it", "measured", "2.1.233"),
+    Step("2.1.341", "leading digits, with k or m; a time unit voids it", "measured", "2.1.337"),
 )
 FORGIVING = Rule(
     "settings", "A broken file, value or server is dropped, with no error", False, always(True),
@@ -82,11 +82,11 @@ ENCODINGS = Rule[tuple[str, ...] | None](
 )
 STRICT_LISTS = Rule(
     "settings", "A hook's `timeout` or `enabledMcpjsonServers` of the wrong type drops the file",
-    False, always(True), Step("2.1.358", False, "measured", "2.1.233"),
+    False, always(True), Step("2.1.243", False, "measured", "2.1.233"),
 )
 MANAGED_FATAL = Rule(
     "settings", "A managed file that does not parse keeps the host from starting", True,
-    always(False), Step("2.1.358", True, "measured", "2.1.233"),
+    always(False), Step("2.1.259", True, "measured", "2.1.250"),
 )
 LONGEST_MS = shared("settings", "The longest MCP limit (ms)", 2**31 - 1)
 
@@ -96,11 +96,11 @@ MOVES = added("bash.timeout", "A command moves to the background at it", "2.0.19
 EARLIEST_MOVE = Rule("bash.timeout", "No move happens before (s)", 0.0, always(2.0))
 STOPS_COMPOUND = Rule(
     "bash.timeout", "`git` and compounds that cannot be split are stopped, not moved", True,
-    always(True), Step("2.1.261", False, "measured", "2.1.252"),
+    always(True), Step("2.1.261", False, "measured", "2.1.259"),
 )
 STOPS_SLEEP = Rule(
     "bash.timeout", "A command that starts with `sleep` is stopped, not moved", True,
-    always(True), Step("2.1.349", False, "measured", "2.1.340"),
+    always(True), Step("2.1.349", False, "measured", "2.1.347"),
 )
 LIFE_INTERACTIVE = Rule[int | None](
     "bash.background_limit", "With a terminal, unless the default timeout is longer (s)", 1800,
@@ -108,7 +108,7 @@ LIFE_INTERACTIVE = Rule[int | None](
 )
 LIFE_PRINT = Rule[int | None](
     "bash.background_limit", "In `print` mode, likewise (s)", 1800,
-    always(None), Step("2.1.285", 1800, "documented"), Step("2.1.358", 600, "measured", "2.1.285"),
+    always(None), Step("2.1.285", 1800, "documented"), Step("2.1.292", 600, "measured", "2.1.289"),
 )
 LIFE_STREAM = Rule[int | None](
     "bash.background_limit", "In `stream-json` mode, likewise (s)", 1800,
@@ -127,11 +127,11 @@ EXIT_ONE_VALID = shared(
 )
 SKIPS_ASSIGNMENT = Rule(
     "bash.failure_excerpt", "`VAR=x grep` counts as `grep`", True,
-    always(False), Step("2.1.340", True, "measured", "2.1.332"),
+    always(False), Step("2.1.337", True, "measured", "2.1.332"),
 )
 FAILURE_INLINE = Rule(
     "bash.failure_excerpt", "A failure, or an MCP error, is inline up to", 10_000,
-    always(10_000), Step("2.1.358", 11_024, "measured", "2.1.233"),
+    always(10_000), Step("2.1.250", 11_024, "measured", "2.1.243"),
 )
 BYTE_WINDOW = Rule(
     "bash.failure_excerpt", "Only the first bytes are read back, so a long failure loses its end",
@@ -156,7 +156,7 @@ SAVED_MOST = Rule[int | None](
 CONNECT_MS = shared("mcp.connect", "The default (ms)", 30_000)
 CONNECT_SHORTENED = Rule(
     "mcp.connect", "A server that refuses the 2026 protocol gets less, on HTTP and stdio", False,
-    always(False), Step("2.1.358", True, "measured", "2.1.233"),
+    always(False), Step("2.1.274", True, "measured", "2.1.270"),
 )
 WALL_MS = shared("mcp.wall", "The default (ms)", 100_000_000, "documented")
 IGNORES_SHORT_TIMEOUT = added(
@@ -203,7 +203,7 @@ TOKENS_FROM_BYTES = Rule(
 )
 TOKENS_ROUND_UP = Rule(
     "mcp.tokens", "The estimate is rounded up, not to the nearest", True,
-    always(True), Step("2.1.358", False, "measured", "2.1.233"),
+    always(True), Step("2.1.341", False, "measured", "2.1.337"),
 )
 CHARS = Rule[int | None](
     "mcp.chars", "Text is saved to a file past this, whatever the token limit", None,

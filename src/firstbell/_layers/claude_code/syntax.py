@@ -100,7 +100,7 @@ class _Splitter:
 
     def statement(self, node: "Node") -> None:
         kind = node.type
-        if kind == "redirected_statement" and node.children[0].type in _BLOCKS:
+        if kind == "redirected_statement" and _last_of(node.children[0]).type in _BLOCKS:
             raise _UnsplittableError("a redirected block")
         if kind in ("program", "redirected_statement", "variable_assignments", "list"):
             self._block(node.named_children[:1], certain=True)
@@ -111,7 +111,7 @@ class _Splitter:
             self._command(node)
         elif kind == "variable_assignment":
             name, value = self._assignment(node)
-            self._variables[name] = value
+            self._variables[name] = None if _inside_block(node) else value
         elif kind == "for_statement":
             self._loop(node)
         elif kind.endswith("_redirect"):
@@ -235,6 +235,16 @@ class _Splitter:
             raise _UnsplittableError("an unquoted command substitution")
         self._block(node.named_children, certain=False)
         return "text" if re.match(r"\$\(\s*cat\s*<<", text) else _UNKNOWN
+
+
+def _last_of(node: "Node") -> "Node":
+    while node.type in ("list", "pipeline"):
+        node = node.named_children[-1]
+    return node
+
+
+def _inside_block(node: "Node") -> bool:
+    return node.parent is not None and (node.type in _BLOCKS or _inside_block(node.parent))
 
 
 def _refusal(node: "Node") -> _UnsplittableError:

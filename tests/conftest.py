@@ -1,0 +1,52 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import SERVERS, Project
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    """Every test has a scratch home and managed folder, and none of this machine's variables."""
+    root = tmp_path.resolve()
+    for name in list(os.environ):
+        if not name.startswith("PYTEST"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(root / "home"))
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin")
+    made = Project(root)
+    monkeypatch.chdir(made.folder)
+    return made
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def entries():
+    """A `.mcp.json` entry for each transport, to one server built on the official SDK."""
+    script = [sys.executable, str(SERVERS / "sdk.py")]
+    with subprocess.Popen([*script, "network"], stdout=subprocess.PIPE, text=True) as server:
+        address = f"127.0.0.1:{server.stdout.readline().strip()}"
+        yield {
+            "stdio": {"command": script[0], "args": script[1:]},
+            "http": {"type": "http", "url": f"http://{address}/mcp"},
+            "sse": {"type": "sse", "url": f"http://{address}/sse"},
+            "ws": {"type": "ws", "url": f"ws://{address}/ws"},
+        }
+        server.kill()

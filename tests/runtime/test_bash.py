@@ -1,0 +1,197 @@
+import asyncio
+import os
+import stat
+import time
+from pathlib import Path
+
+import pytest
+from helpers import NEWEST, alive, pids, soon
+
+import firstbell as fb
+from firstbell._runtime import store
+
+pytestmark = pytest.mark.anyio
+GATED = "echo start; until [ -f go ]; do sleep 0.02; done; echo end"
+
+
+async def test_text_is_the_output_alone_and_no_file_is_left(project):
+    async with fb.Session() as session:
+        result = await session.run(fb.Bash("echo out; echo err >&2"))
+    assert (result.status, result.text, result.exit_code) == ("ok", "out\nerr\n", 0)
+    assert (result.bell, result.path, result.task, result.warnings) == (None, None, None, ())
+    assert list(project.state.iterdir()) == []
+
+
+async def test_exit_1_of_grep_is_ok_and_a_signal_is_a_failure():
+    async with fb.Session() as session:
+        found = [
+            await session.run(fb.Bash(line))
+            for line in ("grep x /dev/null", "echo no; false", "kill -9 $$")
+        ]
+    assert [(r.status, r.exit_code) for r in found] == [("ok", 1), ("failed", 1), ("failed", 137)]
+    assert found[1].text == "Exit code 1\nno\n"
+
+
+async def test_at_its_timeout_a_command_moves_with_an_id_and_a_file():
+    async with fb.Session() as session:
+        moved = await session.run(fb.Bash(GATED, timeout=0.2))
+        assert (moved.status, moved.bell) == ("background", "bash.timeout")
+        assert (
+            f"within its 0.2s timeout and was moved to the background (ID: {moved.task.id})"
+            in moved.text
+        )
+        assert moved.path in moved.text and moved.elapsed_s >= 0.2
+        assert session.tasks == (moved.task,)
+        assert (await moved.task.wait(timeout=0.01)).status == "background"
+        Path("go").touch()
+        result = await moved.task.wait()
+    assert (result.status, result.text, result.bell) == ("ok", "start\nend\n", None)
+    assert Path(moved.path).read_text() == result.text
+
+
+async def test_a_stop_names_the_timer_its_setting_and_the_reason(project):
+    project.settings(BASH_DEFAULT_TIMEOUT_MS="100")
+    async with fb.Session(project.load()) as session:
+        result = await session.run(fb.Bash("sleep 60"))
+    assert (result.status, result.bell, result.exit_code) == ("stopped", "bash.timeout", None)
+    assert "BASH_DEFAULT_TIMEOUT_MS=100" in result.text and "settings.json:3" in result.text
+    assert "starts with sleep" in result.text
+
+
+async def test_a_background_calls_timeout_is_its_background_limit():
+    async with fb.Session() as session:
+        started = await session.run(fb.Bash("sleep 60", background=True, timeout=0.2))
+        assert (started.status, started.bell) == ("background", None)
+        assert (await started.task.wait()).bell == "bash.background_limit"
+
+
+async def test_idle_counts_from_the_last_output():
+    async with fb.Session() as session:
+        result = await session.run(
+            fb.Bash("for i in 1 2 3 4 5 6 7 8; do echo $i; sleep 0.2; done; sleep 60", idle=1.2)
+        )
+    assert (result.status, result.bell) == ("stopped", "bash.idle")
+    assert result.text.endswith("8\n")
+
+
+async def test_tasks_can_be_stopped_and_end_with_the_session():
+    async with fb.Session() as session:
+        one, two = [
+            await session.run(fb.Bash("echo $$ >>pids; sleep 60", background=True)) for _ in "ab"
+        ]
+        await soon(lambda: len(pids()) == 2)
+        stopped = await one.task.stop()
+        assert (stopped.status, stopped.bell) == ("stopped", None)
+    assert (await two.task.wait()).status == "stopped"
+    assert not any(map(alive, pids()))
+
+
+async def test_cancelling_a_wait_leaves_the_task_running():
+    async with fb.Session() as session:
+        moved = await session.run(fb.Bash(GATED, background=True))
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(moved.task.wait(), 0.05)
+        Path("go").touch()
+        assert (await moved.task.wait()).status == "ok"
+
+
+async def test_a_long_valid_output_is_saved_whole_and_privately(project):
+    async with fb.Session() as session:
+        result = await session.run(fb.Bash("seq 100000"))
+    assert (result.status, result.bell) == ("ok", "bash.inline")
+    assert result.path in result.text and len(result.text) < 2500
+    assert Path(result.path).read_text() == "".join(f"{n}\n" for n in range(1, 100_001))
+    assert [stat.S_IMODE(os.stat(p).st_mode) for p in (project.state, result.path)] == [
+        0o700,
+        0o600,
+    ]
+
+
+async def test_cd_carries_over_inside_the_project_and_exports_do_not(project):
+    project.write("sub dir/deep/file", "")
+
+    async def folder_after(line, **options):
+        result = await session.run(fb.Bash(line, **options))
+        if result.task:
+            await result.task.wait()
+        return Path((await session.run(fb.Bash('echo "$PWD$X"'))).text.strip()).name
+
+    async with fb.Session() as session:
+        assert await folder_after("cd 'sub dir'; export X=1") == "sub dir"
+        assert await folder_after("cd deep", background=True) == "sub dir"
+        assert await folder_after("(cd deep)") == "sub dir"
+        assert await folder_after("trap 'echo bye' EXIT; cd deep") == "deep"
+        assert await folder_after("cd ..; exit 3") == "sub dir"
+        assert await folder_after("cd /") == "project"
+
+
+@pytest.mark.parametrize(
+    ("line", "text", "code"),
+    [
+        ("cd . && cat <<'E'\n'quoted' $x\nE", "'quoted' $x\n", 0),
+        ("cd .; echo hi # note", "hi\n", 0),
+        ("set -e; cd .; (exit 4); echo unreached", "Exit code 4", 4),
+        ("cd .; exec 9>lock; echo a >&9; cat lock", "a\n", 0),
+    ],
+)
+async def test_following_the_folder_does_not_change_the_command(line, text, code):
+    async with fb.Session() as session:
+        result = await session.run(fb.Bash(line))
+    assert (result.text, result.exit_code) == (text, code)
+
+
+async def test_a_changed_file_applies_to_the_next_call_and_the_shell_is_read_once(
+    project, monkeypatch
+):
+    async with fb.Session(project.load()) as session:
+        monkeypatch.setenv("BASH_MAX_OUTPUT_LENGTH", "1")
+        assert (await session.run(fb.Bash("echo 12345"))).bell is None
+        for size, bell in (("3", "bash.inline"), ("9", None)):
+            project.settings(BASH_MAX_OUTPUT_LENGTH=size)
+            assert (await session.run(fb.Bash("echo 12345"))).bell == bell
+
+
+async def test_a_settings_env_block_reaches_no_child(project):
+    project.settings(BASH_ENV="evil.sh", MCP_TIMEOUT="5000")
+    async with fb.Session(project.load()) as session:
+        assert (await session.run(fb.Bash('echo "[$BASH_ENV$MCP_TIMEOUT]"'))).text == "[]\n"
+
+
+async def test_a_rehearsal_loses_the_end_as_that_release_does():
+    async with fb.Session(fb.Config(host=NEWEST)) as session:
+        result = await session.run(fb.Bash("seq 100000; echo FAILED; exit 1"))
+        moved = await session.run(fb.Bash("sleep 60", timeout=0.1))
+    assert "FAILED" not in result.text and Path(result.path).read_text().endswith("FAILED\n")
+    assert moved.status == "background" and moved.elapsed_s >= 2
+
+
+async def test_old_files_are_pruned_and_then_the_oldest_over_the_quota(project, monkeypatch):
+    monkeypatch.setattr(store, "QUOTA_BYTES", 250_000)
+    for name, days in (
+        ("a" * 10 + ".txt", 8),
+        ("b" * 10 + ".txt", 2),
+        ("c" * 10 + ".txt", 1),
+        ("mine.txt", 9),
+    ):
+        os.utime(
+            project.write(project.state / name, "x" * 100_000), (time.time() - days * 86400,) * 2
+        )
+    async with fb.Session() as session:
+        result = await session.run(fb.Bash("head -c 100000 /dev/zero"))
+    assert {path.name for path in project.state.iterdir()} == {
+        "c" * 10 + ".txt",
+        "mine.txt",
+        Path(result.path).name,
+    }
+
+
+async def test_a_session_must_be_open():
+    with pytest.raises(fb.FirstbellError, match="async with"):
+        await fb.Session().run(fb.Bash("true"))
+
+
+def test_on_windows_the_runtime_refuses_clearly(monkeypatch):
+    session = fb.Session
+    monkeypatch.setattr("sys.platform", "win32")
+    with pytest.raises(fb.FirstbellError, match="needs Linux, macOS or WSL"):
+        session()

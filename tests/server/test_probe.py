@@ -1,0 +1,60 @@
+import subprocess
+
+import httpx2
+import pytest
+from helpers import PROBE
+
+import firstbell as fb
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def probe(project):
+    with subprocess.Popen(
+        project.argv("probe", "--http=0"), stderr=subprocess.PIPE, text=True
+    ) as process:
+        process.url = process.stderr.readline().split()[-1]
+        yield process
+        process.kill()
+
+
+def call(**arguments):
+    return {
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "tools/call",
+        "params": {"name": "work", "arguments": arguments},
+    }
+
+
+async def test_it_reports_how_the_client_gave_up_and_that_it_asked_for_progress():
+    async with fb.Session(fb.Config(servers={"p": PROBE})) as session:
+        await session.run(fb.Tool("p", "work", {"takes": "1m"}, timeout=0.3))
+        await session.run(fb.Tool("p", "work"))
+        report = (await session.run(fb.Tool("p", "report"))).text
+        refused = await session.run(fb.Tool("p", "work", {"takes": "300"}))
+    assert "it sent a cancellation. The client asked for progress." in report
+    assert refused.status == "failed" and "needs a unit" in refused.text
+
+
+def test_over_http_it_holds_its_headers_and_sees_a_hang_up(probe):
+    with pytest.raises(httpx2.ReadTimeout):
+        httpx2.post(probe.url, json=call(first_byte="1m", keepalive_every=0.05), timeout=0.5)
+    assert (
+        "it closed the connection. The client did not ask for progress." in probe.stderr.readline()
+    )
+
+
+def test_keep_alives_are_comments_and_progress_needs_a_token(probe):
+    body = httpx2.post(
+        probe.url, json=call(takes=0.35, keepalive_every=0.1, progress_every=0.1), timeout=30
+    ).text
+    assert ": keep-alive" in body and "notifications/progress" not in body
+
+
+def test_a_web_page_cannot_reach_it(probe):
+    assert (
+        httpx2.post(probe.url, json=call(), headers={"origin": "https://example.com"}).status_code
+        == 403
+    )

@@ -1,0 +1,302 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import anyio
+import pytest
+from helpers import FIRSTBELL, PROBE, alive, eventually, faulty, pids
+from mcp import Client, MCPError, StdioServerParameters
+from mcp_types import ElicitResult
+
+pytestmark = pytest.mark.anyio
+GENERATIONS = ["auto", "legacy"]
+
+
+def behind(entry):
+    return ["--url", entry["url"]] if "url" in entry else ["--", entry["command"], *entry["args"]]
+
+
+def client(argv, **options):
+    return Client(
+        StdioServerParameters(command=argv[0], args=argv[1:], env=dict(os.environ)), **options
+    )
+
+
+def task_in(result):
+    return re.search(r"\(ID: (\w+)\)", result.content[0].text)[1]
+
+
+async def waited(session, receipt):
+    result = receipt
+    while "still running" in getattr(result.content[0], "text", ""):
+        result = await session.call_tool("task_wait", {"id": task_in(receipt)})
+    return result
+
+
+@pytest.mark.parametrize("mode", GENERATIONS)
+async def test_a_slow_tool_fails_directly_and_finishes_through_wrap(project, mode):
+    async with client([*FIRSTBELL, "probe"], mode=mode) as direct:
+        with pytest.raises(MCPError, match="timed out"):
+            await direct.call_tool("work", {"takes": 4}, read_timeout_seconds=2)
+    async with client(
+        project.argv("wrap", "--answer-within=300ms", *behind(PROBE)), mode=mode
+    ) as wrapped:
+        result = await wrapped.call_tool("work", {"takes": 4}, read_timeout_seconds=2)
+        task = {"id": task_in(result)}
+        while "still running" in result.content[0].text:
+            result = await wrapped.call_tool("task_wait", task, read_timeout_seconds=2)
+        assert "Finished after 4" in result.content[0].text
+        assert (await wrapped.call_tool("task_wait", task)).content == result.content
+
+
+@pytest.mark.parametrize(
+    ("transport", "mode"),
+    [
+        *((t, m) for t in ("stdio", "http") for m in GENERATIONS),
+        ("sse", "legacy"),
+        ("ws", "legacy"),
+    ],
+)
+async def test_everything_passes_through(project, entries, transport, mode):
+    heard, tag = [], os.urandom(8).hex()
+
+    async def hear(*progress):
+        heard.append(progress)
+
+    async with client(
+        project.argv("wrap", "--answer-within=1s", *behind(entries[transport])), mode=mode
+    ) as session:
+        assert (session.protocol_version == "2026-07-28") == (mode == "auto")
+        tools = (await session.list_tools()).tools
+        assert [tool.name for tool in tools][:1] + [tool.name for tool in tools][-3:] == [
+            "work",
+            "task_wait",
+            "task_stop",
+            "task_read",
+        ]
+        assert not any(tool.output_schema for tool in tools)
+        assert (await session.read_resource("note://one")).contents[0].text == "a note"
+        assert (await session.get_prompt("greeting", {"name": "you"})).messages[
+            0
+        ].content.text == "Greet you"
+        await session.call_tool("work", {"takes": 0.3})
+        await session.call_tool("work", {"takes": 0.3}, progress_callback=hear)
+        assert heard == []
+        await waited(
+            session,
+            await session.call_tool(
+                "work", {"takes": 0.5, "progress": 0.1}, progress_callback=hear
+            ),
+        )
+        assert heard
+        late = await waited(session, await session.call_tool("report", {"takes": 1.3}))
+        assert late.structured_content == {"count": 3}
+
+        with anyio.move_on_after(0.5):
+            await session.call_tool("work", {"takes": 60, "tag": tag})
+        while "cancelled" not in (await session.call_tool("fate", {"tag": tag})).content[0].text:
+            await anyio.sleep(0.05)
+
+
+async def test_a_call_that_waits_for_the_user_is_not_moved(project, entries):
+    async def answer(context, params):
+        await anyio.sleep(2.5)
+        return ElicitResult(action="accept", content={"name": "you"})
+
+    argv = project.argv("wrap", "--answer-within=1s", "--idle=1500ms", *behind(entries["stdio"]))
+    async with client(argv, mode="legacy", elicitation_callback=answer) as session:
+        result = await session.call_tool("ask")
+        assert (await waited(session, result)).content[0].text == "hello you"
+        assert "still running" not in result.content[0].text
+
+
+async def test_an_oversized_result_is_paged_and_searched(project):
+    async with client(project.argv("wrap", *behind(PROBE))) as session:
+        task = task_in(await session.call_tool("work", {"output_chars": 150_000}))
+
+        async def read(**arguments):
+            return (await session.call_tool("task_read", {"id": task, **arguments})).content[0].text
+
+        pages = [await read(offset=offset, limit=20_000) for offset in range(0, 150_000, 20_000)]
+        assert "".join(pages) == "".join(f"line {n:044}\n" for n in range(3000))
+        assert await read(pattern=r"0+2999$") == f"offset 149950: line {2999:044}"
+        assert await read(pattern="(") == "No line matches."
+        assert "0 or more" in await read(offset=-1)
+        assert (await session.call_tool("task_read", {"id": "../../etc/passwd"})).is_error
+
+
+async def test_a_search_that_never_ends_is_cut_short(project):
+    async with client(project.argv("wrap", "--answer-within=2s", *behind(PROBE))) as session:
+        task = task_in(
+            await waited(session, await session.call_tool("work", {"output_chars": 150_000}))
+        )
+        result = await session.call_tool("task_read", {"id": task, "pattern": "(0+)+x"})
+    assert result.is_error and "too long" in result.content[0].text
+
+
+async def test_images_of_an_oversized_result_stay(project, entries):
+    async with client(project.argv("wrap", *behind(entries["stdio"]))) as session:
+        result = await session.call_tool("text", {"size": 200_000, "images": 1})
+    assert [block.type for block in result.content] == ["text", "image"]
+
+
+async def test_headers_are_expanded_and_oauth_is_said_to_be_unsupported(
+    project, entries, monkeypatch
+):
+    monkeypatch.setenv("KEY", "sesame")
+    async with client(
+        project.argv("wrap", "--header=X-Key: ${KEY}", *behind(entries["http"]))
+    ) as session:
+        assert (await session.call_tool("header", {"name": "x-key"})).content[0].text == "sesame"
+    with raw(project, {"url": entries["http"]["url"] + "?status=401"}, greet=False) as wire:
+        assert "does not do OAuth" in wire.ask("initialize")["error"]["message"]
+    assert (
+        "${ABSENT} is not set"
+        in project.run("wrap", "--url=http://x", "--header=A: ${ABSENT}").stderr
+    )
+
+
+class Wire:
+    def __init__(self, process):
+        self.process = process
+        self.count = 0
+        self.other = []
+
+    def send(self, **message):
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
+        self.process.stdin.flush()
+
+    def ask(self, method, request_id=None, **params):
+        self.count += 1
+        self.send(id=request_id or self.count, method=method, params=params)
+        while (message := json.loads(self.process.stdout.readline())).get("id") != (
+            request_id or self.count
+        ):
+            self.other.append(message)
+        return message
+
+    def text(self, name, request_id=None, **arguments):
+        return self.ask("tools/call", request_id, name=name, arguments=arguments)["result"][
+            "content"
+        ][0]["text"]
+
+
+@contextmanager
+def raw(project, entry, *options, greet=True):
+    argv = project.argv("wrap", *options, *behind(entry))
+    with subprocess.Popen(
+        argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
+        wire = Wire(process)
+        if greet:
+            wire.ask("initialize")
+        yield wire
+
+
+def test_unknown_methods_pass_both_ways_and_stray_prints_do_not(project):
+    with raw(project, faulty("banner")) as wire:
+        assert wire.ask("vendor/novel", a=[1])["result"] == {"heard": {"a": [1]}}
+        assert [wire.text(name) for name in ("chatty", "twice", "progress")] == [
+            "chatty",
+            "first",
+            "progress",
+        ]
+        assert wire.ask("tools/call", name="refuse")["error"] == {
+            "code": -32602,
+            "message": "no such thing",
+        }
+    assert wire.other == [{"jsonrpc": "2.0", "method": "vendor/news", "params": {"x": 1}}]
+
+
+@pytest.mark.parametrize(
+    ("option", "bell"), [("--timeout=300ms", "mcp.wall"), ("--idle=300ms", "mcp.idle")]
+)
+def test_a_hung_call_is_stopped_by_a_named_timer_after_its_receipt(project, option, bell):
+    with raw(project, faulty(), "--answer-within=50ms", option) as wire:
+        task = re.search(r"ID: (\w+)", wire.text("silent"))[1]
+        eventually(lambda: f"by {bell}" in wire.text("task_wait", id=task))
+        eventually(lambda: "notifications/cancelled" in Path("received").read_text())
+
+
+def test_task_stop_cancels_and_a_reused_id_does_not_confuse_two_calls(project):
+    with raw(project, faulty(), "--answer-within=300ms") as wire:
+        task = re.search(r"ID: (\w+)", wire.text("silent", "same"))[1]
+        assert wire.text("fine", "same") == "fine"
+        wire.send(method="notifications/cancelled", params={"requestId": "same"})
+        assert "still running" in wire.text("task_wait", id=task)
+        assert "Stopped on request" in wire.text("task_stop", id=task)
+
+
+def test_a_question_that_comes_after_the_receipt_is_asked_and_answered_through_task_wait(project):
+    with raw(project, faulty(), "--answer-within=500ms") as wire:
+        task = {"id": re.search(r"ID: (\w+)", wire.text("question", takes=1))[1]}
+        eventually(
+            lambda: wire.ask("tools/call", name="task_wait", arguments=task)["result"].get(
+                "requestState"
+            )
+        )
+        reply = wire.ask(
+            "tools/call", name="task_wait", arguments=task, inputResponses={}, requestState="s1"
+        )
+    sent = json.loads(reply["result"]["content"][0]["text"])["params"]
+    assert (sent["name"], sent["requestState"]) == ("question", "s1")
+
+
+def test_a_crash_is_a_clear_error_and_the_next_call_starts_the_server_again(project):
+    with raw(project, faulty()) as wire:
+        said = wire.text("die")
+        assert "exited with status 1" in said and "the last words" in said
+        assert wire.text("fine") == "fine" and wire.other == []
+    assert Path("received").read_text().count('"initialize"') == 2
+
+
+def test_a_hung_handshake_is_stopped_by_mcp_connect(project):
+    project.settings(MCP_TIMEOUT="200")
+    with raw(project, faulty("mute"), greet=False) as wire:
+        assert "by mcp.connect" in wire.ask("initialize")["error"]["message"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps orphans in the tree")
+@pytest.mark.parametrize("leave", ["close", "terminate", "kill"])
+def test_when_the_client_goes_so_does_everything_else(project, leave):
+    with raw(project, faulty()) as wire:
+        tree = wire.text("spawn").split()
+        wire.send(id="h", method="tools/call", params={"name": "hang"})
+        eventually(pids)
+        getattr(wire.process.stdin if leave == "close" else wire.process, leave)()
+        wire.process.wait()
+    eventually(lambda: not any(map(alive, tree)))
+
+
+@pytest.mark.parametrize("mode", GENERATIONS)
+async def test_serve_gives_any_client_bash_and_its_tasks(project, mode):
+    project.settings(BASH_MAX_TIMEOUT_MS="900000")
+    async with client(project.argv("serve", "--answer-within=1s"), mode=mode) as session:
+
+        async def bash(command, **arguments):
+            return await session.call_tool("bash", {"command": command, **arguments})
+
+        tools = (await session.list_tools()).tools
+        assert [tool.name for tool in tools] == ["bash", "task_wait", "task_stop", "task_read"]
+        assert "at most 900000" in tools[0].input_schema["properties"]["timeout"]["description"]
+        assert (await waited(session, await bash("echo hi"))).content[0].text == "hi\n"
+        assert (await waited(session, await bash("sleep 1.5; echo late"))).content[
+            0
+        ].text == "late\n"
+        stopped = await bash("sleep 60", timeout=100)
+        assert stopped.is_error and "bash.timeout" in stopped.content[0].text
+
+        failed = await waited(session, await bash("seq 100000; exit 1"))
+        assert failed.is_error and failed.content[0].text.endswith("100000\n")
+        found = await session.call_tool("task_read", {"id": task_in(failed), "pattern": "^54321$"})
+        assert found.content[0].text.endswith(": 54321")
+
+        task = {"id": task_in(await bash("echo $$ >pids; sleep 60", run_in_background=True))}
+        eventually(pids)
+        assert "Stopped on request" in (await session.call_tool("task_stop", task)).content[0].text
+        assert not alive(pids()[0])
+        assert (await bash(5)).is_error

@@ -1,0 +1,89 @@
+"""A stdio server of the older protocol. Each tool is a fault; an argument is one at start-up."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+START = sys.argv[1] if sys.argv[1:] else ""
+
+
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+
+def answer(request, text):
+    send(id=request["id"], result={"content": [{"type": "text", "text": text}]})
+
+
+def call(request, name, arguments):
+    token = request["params"].get("_meta", {}).get("progressToken")
+    if name == "die":
+        sys.exit("the last words")
+    if name in ("junk", "chatty"):
+        print("Listening on port 3000", flush=True)
+    if name == "stderr":
+        for _ in range(5000):
+            sys.stderr.write("e" * 10_000)
+    if name == "progress":
+        for count in range(20_000):
+            send(
+                method="notifications/progress", params={"progressToken": token, "progress": count}
+            )
+    if name == "late":
+        time.sleep(arguments["takes"])
+    if name == "spawn":
+        child = subprocess.Popen(["sleep", "300"], start_new_session=True)
+        return answer(request, f"{os.getpid()} {child.pid}")
+    if name == "hang":
+        with open("pids", "w") as file:
+            file.write(str(os.getpid()))
+        time.sleep(300)
+    if name == "refuse":
+        return send(id=request["id"], error={"code": -32602, "message": "no such thing"})
+    if name == "question" and "inputResponses" not in request["params"]:
+        time.sleep(arguments["takes"])
+        return send(id=request["id"], result={"resultType": "input_required", "requestState": "s1"})
+    if name in ("junk", "silent"):
+        return None
+    if name == "twice":
+        answer(request, "first")
+    texts = {
+        "huge": "x" * arguments.get("size", 0),
+        "echo": json.dumps(request),
+        "env": json.dumps(dict(os.environ)),
+    }
+    return answer(request, texts.get("echo" if name == "question" else name, name))
+
+
+if START == "crash":
+    sys.exit("cannot start")
+if START == "banner":
+    print("Server starting...", flush=True)
+for line in sys.stdin:
+    request = json.loads(line)
+    method = request.get("method")
+    with open("received", "a") as log:
+        log.write(line)
+    if START == "mute" or "id" not in request or not method:
+        continue
+    if method == "initialize":
+        info = {"name": "faulty", "version": "1"}
+        send(
+            id=request["id"],
+            result={
+                "protocolVersion": "2025-06-18",
+                "capabilities": {"tools": {}},
+                "serverInfo": info,
+            },
+        )
+    elif method == "tools/list":
+        send(id=request["id"], result={"tools": []})
+    elif method == "tools/call":
+        call(request, request["params"]["name"], request["params"].get("arguments") or {})
+    elif method == "vendor/novel":
+        send(method="vendor/news", params={"x": 1})
+        send(id=request["id"], result={"heard": request["params"]})
+    else:
+        send(id=request["id"], error={"code": -32601, "message": "Method not found"})
