@@ -360,7 +360,7 @@ def _bash_output():
 def _settings():
     def layers(name, files, **more):
         return scenario(
-            bash(f"settings/{name}", "FORGIVING ENCODINGS STRICT_LISTS"),
+            bash(f"settings/{name}", "FORGIVING ENCODINGS STRICT_HOOKS STRICT_LISTS"),
             files={USER: limit(2200)} | files,
             **more,
         )

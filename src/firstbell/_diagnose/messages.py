@@ -14,7 +14,8 @@ _ENTRY = re.compile(r"^(?=\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:|(?:DEBUG|ERROR)\]
 _DEBUG = re.compile(r"\[(?:DEBUG|ERROR)\] (?:MCP server|Persisted)")
 # Claude Code's debug log tells of one fault several times. These entries have its time.
 _FAILED = re.compile(
-    rf"""MCP server "(?P<server>[^"]+)": (?:Tool '(?P<tool>[^']+)'|Connection) failed after {TIME}"""
+    r'MCP server "(?P<server>[^"]+)": '
+    rf"(?:Tool '(?P<tool>[^']+)'|Connection) failed after {TIME}"
 )
 _WORTH_A_LOOK = re.compile(
     r"(?i)time|truncat|exceed|large|progress|result|running|fail|answer|stream|cancel|stopped|upstream|mid-call|background|terminat|clos|I/O|deadline"

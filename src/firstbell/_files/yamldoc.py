@@ -88,6 +88,7 @@ def _build(path: str, events: Iterator[Any]) -> Iterator[Node]:
         if stack:
             stack[-1][1].append(node)
         else:
+            anchors.clear()
             yield node
 
 

@@ -17,6 +17,7 @@ class Buffering(NamedTuple):
     holds: float = 0  # bytes gathered before any is sent; 0 passes each event at once
     obeys_header: bool = True
     passes_header: bool = False
+    holds_headers: bool = True
 
     def relay(self, stream: Stream) -> Stream:
         call, unbuffered = stream
@@ -29,7 +30,7 @@ class Buffering(NamedTuple):
             rate = _PROGRESS_BYTES / call.progress_every + _KEEPALIVE_BYTES / call.keepalive_every
             every = max(every, self.holds / rate if rate else math.inf)
         held = call._replace(
-            first_byte=min(call.takes, max(call.first_byte, every)),
+            first_byte=min(call.takes, max(call.first_byte, every if self.holds_headers else 0)),
             progress_every=max(call.progress_every, every),
             keepalive_every=max(call.keepalive_every, every),
         )

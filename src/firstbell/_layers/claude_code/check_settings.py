@@ -271,8 +271,8 @@ def unknown_names(source: Source, settings: Settings) -> Iterator[Finding]:
                 keys,
                 "unknown-name",
                 f"{name[:80]} is not a name that Claude Code documents.",
-                "The nearest real one is "
-                f"{nearest}{', inside env' if len(keys) == 1 and nearest != names.MAX_CHARS else ''}.",
+                f"The nearest real one is {nearest}"
+                + ("." if nearest == names.MAX_CHARS else ', in "env".'),
             )
 
 

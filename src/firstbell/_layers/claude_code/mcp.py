@@ -128,11 +128,12 @@ def _connect(settings: Settings, server: Server) -> Timer:
     reading = _within(settings, settings.read(names.CONNECT))
     number, origins = reading.otherwise(names.CONNECT, rule(rules.CONNECT_MS))
     seconds = full = number / 1000
-    if rule(rules.CONNECT_SHORTENED) and settings.word(names.NEGOTIATION) != "legacy":
+    negotiates = settings.word(names.NEGOTIATION) != "legacy"
+    if negotiates and server.transport in rule(rules.CONNECT_SHORTENED):
         # Fitted to measurements. The probe for the newer protocol has a share of the limit, and
         # an older server that refuses the probe at once does not get that share back.
         shortened = {"http": max(full - 5, full / 3), "stdio": full - min(3, full / 3)}
-        seconds = round(shortened.get(server.transport, full), 3)
+        seconds = round(shortened[server.transport], 3)
     if seconds != full:
         note = f"{durations.show(full)} less the protocol probe's share"
         first = origins[0]

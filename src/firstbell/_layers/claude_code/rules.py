@@ -80,9 +80,13 @@ ENCODINGS = Rule[tuple[str, ...] | None](
     "settings", "The only encodings of a settings file (`.mcp.json` takes just the first)", None,
     always(("UTF-8", "UTF-16 LE with a byte-order mark")),
 )
+STRICT_HOOKS = Rule(
+    "settings", "A hook's `timeout` that is not a number drops the file", False,
+    always(True), Step("2.1.259", False, "measured", "2.1.250"),
+)
 STRICT_LISTS = Rule(
-    "settings", "A hook's `timeout` or `enabledMcpjsonServers` of the wrong type drops the file",
-    False, always(True), Step("2.1.243", False, "measured", "2.1.233"),
+    "settings", "An `enabledMcpjsonServers` that is not a list drops the file", False,
+    always(True), Step("2.1.306", False, "measured", "2.1.296"),
 )
 MANAGED_FATAL = Rule(
     "settings", "A managed file that does not parse keeps the host from starting", True,
@@ -154,9 +158,11 @@ SAVED_MOST = Rule[int | None](
 )
 
 CONNECT_MS = shared("mcp.connect", "The default (ms)", 30_000)
-CONNECT_SHORTENED = Rule(
-    "mcp.connect", "A server that refuses the 2026 protocol gets less, on HTTP and stdio", False,
-    always(False), Step("2.1.274", True, "measured", "2.1.270"),
+CONNECT_SHORTENED = Rule[tuple[str, ...]](
+    "mcp.connect", "A server that refuses the 2026 protocol gets less time, on", (),
+    always(()),
+    Step("2.1.274", ("http",), "measured", "2.1.270"),
+    Step("2.1.292", ("http", "stdio"), "measured", "2.1.289"),
 )
 WALL_MS = shared("mcp.wall", "The default (ms)", 100_000_000, "documented")
 IGNORES_SHORT_TIMEOUT = added(

@@ -35,6 +35,7 @@ def wrong_type(doc: JsonDoc, host: Host) -> Fault | None:
     shapes = {"env": _OBJECT, **(_SHAPES if host.rule(rules.FORGIVING) else {})}
     if host.rule(rules.STRICT_LISTS):
         shapes["enabledMcpjsonServers"] = _LIST
+    if host.rule(rules.STRICT_HOOKS):
         for keys, value in hook_timeouts(doc):
             if not is_number(value):
                 return Fault("a hook's timeout that is not a number", doc.line(*keys), "timeout")

@@ -82,7 +82,7 @@ class Source:
             self._timers[name] = Timer(
                 name,
                 binding,
-                min(seconds, durations.LONGEST),
+                round(min(seconds, durations.LONGEST), 6),
                 "stop",
                 tuple(origins),
                 activity="byte",
@@ -218,9 +218,7 @@ class Source:
             )
         else:
             at, seconds = given[0], number * key.unit
-            self._add(
-                key.name, key.binding, round(seconds, 6), [at.origin("applied"), *origins], key.unit
-            )
+            self._add(key.name, key.binding, seconds, [at.origin("applied"), *origins], key.unit)
             if 0 < number < 1000 if key.unit == MS else number >= 1000 and number % 1000 == 0:
                 unit, meant = (
                     ("milliseconds", number * 1000)

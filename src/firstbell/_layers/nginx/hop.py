@@ -93,7 +93,8 @@ def buffering(chain: Chain, tls: bool, flipped: Flipped) -> tuple[proxy.Bufferin
         words(chain, "gzip_types")
     ):
         holds = math.inf
-    return proxy.Buffering(True, holds, obeys, passes), unknowns
+    postpones = tls or holds == math.inf or value(chain, "postpone_output", "") != "0"
+    return proxy.Buffering(True, holds, obeys, passes, postpones), unknowns
 
 
 def build(chain: Chain, upstreams: dict[str, Directive], tls: bool, flipped: Flipped) -> Hop:

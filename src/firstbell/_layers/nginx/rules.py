@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 from .reader import Directive, RejectedError
 
@@ -75,12 +76,10 @@ def validate(block: Iterable[Directive], context: str) -> None:
         raise RejectedError(twice, "the location is given twice", "Merge the two.")
 
 
-_KNOWN_PROXY_TIMES = (
-    *_TIMES,
-    "proxy_cache_lock_timeout",
-    "proxy_protocol_timeout",
-    "proxy_timeout",
-)
+def _is_misspelt(name: str) -> bool:
+    """Modules add directives freely, so only a near miss of a timer is known to be none."""
+    near = name[:2].lower() == "pr" and get_close_matches(name[:40].lower(), TIMERS, 1, 0.9)
+    return name not in TIMERS and bool(near)
 
 
 def _validate_one(each: Directive, context: str, seen: set[str]) -> None:

@@ -20,7 +20,7 @@ _CONNECT = Cause(
     f"proxy_connect_timeout {_SECONDS}",
     "unsent",
     "Find out why the server does not accept connections.",
-    (60, 5, 134),
+    (60,),
     tell='error.log says "while connecting"',
 )
 _SEND = Cause(
@@ -65,7 +65,8 @@ SYMPTOMS = (
     ),
     Symptom(
         "504 Gateway Time-out",
-        r"Gateway Time-?out|(?:HTTP(?:/[0-9.]+)?|status(?: code)?:?|returned error:) 504\b",
+        r"(?:Gateway Time-?out|(?:HTTP(?:/[0-9.]+)?|status(?: code)?:?|returned error:) 504\b)"
+        r"(?!.{0,200}upstream request timeout)",
         (_READ, _CONNECT, _SEND),
     ),
     Symptom(

@@ -1,0 +1,28 @@
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT
+
+
+def output_of(name):
+    return subprocess.run(
+        [sys.executable, ROOT / "examples" / name], capture_output=True, text=True, check=True
+    ).stdout
+
+
+@pytest.mark.parametrize("framework", ["pydantic_ai", "openai_agents", "langchain"])
+def test_a_scripted_model_gets_the_shells_answer(framework):
+    assert output_of(f"with_{framework}.py").strip() == "42"
+
+
+def test_the_demo_shows_its_three_bells():
+    shown = output_of("demo.py")
+    for part in (
+        "bell=bash.timeout",
+        "| built",
+        "| 3 FAILED",
+        "bell=mcp.wall",
+        "sent a cancellation",
+    ):
+        assert part in shown

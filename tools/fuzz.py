@@ -1,0 +1,124 @@
+"""Fuzz one of firstbell's own parsers: `python tools/fuzz.py NAME -max_total_time=180`.
+
+It needs `pip install atheris`. Any exception but FirstbellError is a fault.
+"""
+
+import json
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["firstbell"]):
+    import firstbell as fb
+    from firstbell._diagnose import check, explain, fix, why  # noqa: F401
+    from firstbell._layers import jdbc, kubernetes, nginx
+    from firstbell._layers.claude_code import numbers, syntax  # noqa: F401
+    from firstbell._layers.jdbc import layer as _jdbc  # noqa: F401
+    from firstbell._layers.kubernetes import layer as _kubernetes  # noqa: F401
+    from firstbell._layers.nginx import layer as _nginx  # noqa: F401
+    from firstbell._model import durations
+    from firstbell._model.path import Given
+
+TESTS = Path(__file__).resolve().parent.parent / "tests"
+SCRATCH = Path(tempfile.mkdtemp())
+CONFIG = fb.Config(host="claude-code")
+
+
+def cases(name):
+    return [json.loads(line) for line in (TESTS / name).read_text().splitlines()]
+
+
+def text(data):
+    return data.decode(errors="replace")
+
+
+def read_durations(data):
+    for host in ("claude-code@2.1.233", "claude-code", "firstbell"):
+        config = fb.Config(
+            env=dict.fromkeys(["BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_OUTPUT_LENGTH"], text(data)),
+            host=host,
+        )
+        str(fb.explain(config, fb.Bash("make"), takes=5))
+    seconds = durations.parse(text(data))
+    assert abs(durations.parse(durations.show(seconds)) - seconds) <= 0.5
+
+
+def read_transcript(data):
+    (SCRATCH / "t.jsonl").write_bytes(data)
+    fb.why(CONFIG, SCRATCH / "t.jsonl")
+
+
+def read_settings(data):
+    for name in (".mcp.json", ".claude/settings.json"):
+        (SCRATCH / name).parent.mkdir(exist_ok=True)
+        (SCRATCH / name).write_bytes(data)
+    fix.fix(CONFIG, (str(SCRATCH),))
+    fb.check(CONFIG, SCRATCH)
+
+
+def layer(module, name):
+    def read(data):
+        config = fb.Config()
+        config._layers = (module.read([Given(str(SCRATCH / name), data)]),)
+        fb.check(config)
+        str(fb.explain(config, "http://a.example.test:8080/mcp", takes=200, keepalive_every=5))
+
+    return read
+
+
+def transcript_seeds():
+    for path in (TESTS / "data/transcripts").glob("*.jsonl"):
+        rows = [row for row in path.read_text().splitlines(True) if len(row) < 3000]
+        yield from ("".join(rows[at : at + 3]) for at in range(len(rows)))
+
+
+def files(name):
+    return [content for case in cases(name) for content in case.get("files", {}).values()]
+
+
+TARGETS = {
+    "durations": (read_durations, lambda: ["1h30m", "4.8s", "3_000", "2.5e3", "50k"]),
+    "messages": (
+        lambda data: fb.why(CONFIG, text(data), after=60),
+        lambda: [max(c["args"], key=len) for c in cases("cases/why.jsonl")],
+    ),
+    "transcripts": (read_transcript, transcript_seeds),
+    "nginx": (
+        layer(nginx, "nginx.conf"),
+        lambda: (
+            files("cases/nginx.jsonl")
+            + [row["config"] for row in cases("data/nginx-measured.jsonl")]
+        ),
+    ),
+    "kubernetes": (
+        layer(kubernetes, "k.yaml"),
+        lambda: [(TESTS / "data/cluster.yaml").read_text()],
+    ),
+    "jdbc": (
+        layer(jdbc, "a.properties"),
+        lambda: [row["config"] for row in cases("data/jdbc-measured.jsonl")],
+    ),
+    "settings": (read_settings, lambda: files("cases/check.jsonl")),
+    "commands": (
+        lambda data: fb.explain(fb.Config(), fb.Bash(text(data)), exit_code=1),
+        lambda: [c["args"][3][7:200] for c in cases("cases/bash-commands.jsonl")],
+    ),
+}
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == [] or sys.argv[1] not in TARGETS:
+        sys.exit(f"name one of: {' '.join(TARGETS)}")
+    target, seeds = TARGETS[sys.argv[1]]
+    (SCRATCH / "corpus").mkdir()
+    for number, seed in enumerate(seeds()):
+        (SCRATCH / "corpus" / str(number)).write_text(seed)
+
+    def one(data):
+        with suppress(fb.FirstbellError):
+            target(data)
+
+    atheris.Setup([sys.argv[0], str(SCRATCH / "corpus"), "-timeout=10", *sys.argv[2:]], one)
+    atheris.Fuzz()
