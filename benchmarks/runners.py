@@ -90,27 +90,26 @@ async def openai_agents():
 @asynccontextmanager
 async def _pydantic_ai(tool):
     """Its tools need a running agent, so one is held inside a tool call while we measure."""
-    from pydantic_ai import Agent, RunContext
+    from pydantic_ai import Agent
+    from pydantic_ai.capabilities import AbstractCapability
     from pydantic_ai.models.test import TestModel
     from pydantic_ai_harness import Shell
 
-    shell = Shell(working_dir=os.getcwd(), denied_commands=[], tools=[tool])
-    agent = Agent(TestModel(call_tools=["hold"]), capabilities=[shell])
     context, release = asyncio.get_running_loop().create_future(), asyncio.Event()
 
-    @agent.tool
-    async def hold(ctx: RunContext) -> str:
-        context.set_result(ctx)
-        await release.wait()
-        return ""
+    class Hold(AbstractCapability):
+        async def wrap_tool_execute(self, ctx, *, handler, **_):
+            context.set_result(handler)
+            await release.wait()
+            return ""
+
+    shell = Shell(working_dir=os.getcwd(), denied_commands=[], tools=[tool])
+    agent = Agent(TestModel(call_tools=[tool]), capabilities=[shell, Hold()])
 
     async def run(command, timeout):
-        ctx = await context
-        if tool == "shell":
-            return (
-                await shell.get_toolset().shell(ctx, command, timeout=min(timeout, 270))
-            ).return_value
-        return await shell.get_toolset().run_command(ctx, command, timeout_seconds=timeout)
+        key = "timeout" if tool == "shell" else "timeout_seconds"
+        result = await (await context)({"command": command, key: timeout})
+        return getattr(result, "return_value", result)
 
     running = asyncio.ensure_future(agent.run("go"))
     await asyncio.wait([running, context], return_when=asyncio.FIRST_COMPLETED)

@@ -134,8 +134,8 @@ def through(project, text, url="http://mcp.test/mcp", **behaviour):
         ("proxy_read_timeout 7s;\r\n", 7),
         (f"location /mcp {{ {PASS} }} proxy_read_timeout 7;", 7),
         (
-            "server "
-            f"{{ location / {{ try_files $uri @app; }} location @app {{ {PASS} proxy_read_timeout 7s; }} }}",
+            "server { location / { try_files $uri @app; } "
+            f"location @app {{ {PASS} proxy_read_timeout 7s; }} }}",
             7,
         ),
         (

@@ -54,11 +54,7 @@ def validate(block: Iterable[Directive], context: str) -> None:
             raise RejectedError(
                 each, "the location is malformed", "Write: location [= | ~ | ~* | ^~] path { ... }"
             )
-        if (each.name.lower() in TIMERS and each.name not in TIMERS) or (
-            each.name.startswith("proxy_")
-            and "time" in each.name
-            and each.name not in _KNOWN_PROXY_TIMES
-        ):
+        if _is_misspelt(each.name):
             raise RejectedError(
                 each, f"{each.name[:60]} is not a directive", f"The timers are {', '.join(TIMERS)}."
             )
