@@ -94,7 +94,10 @@ async def _pydantic_ai(tool):
     from pydantic_ai.capabilities import AbstractCapability
     from pydantic_ai.models.test import TestModel
     from pydantic_ai_harness import Shell
+    from pydantic_ai_harness.shell import _toolset
 
+    # It names a job after its tool call. All of ours share one, which would replay the first job.
+    _toolset._job_id = lambda *_: None
     context, release = asyncio.get_running_loop().create_future(), asyncio.Event()
 
     class Hold(AbstractCapability):

@@ -6,7 +6,11 @@ import cases
 import pytest
 
 CASES = [
-    pytest.param(case, id=case["id"])
+    pytest.param(
+        case,
+        id=case["id"],
+        marks=pytest.mark.xfail("differs" in case, reason=case.get("differs", ""), strict=True),
+    )
     for path in sorted(Path(__file__).with_name("cases").rglob("*.jsonl"))
     for case in cases.read(path)
 ]

@@ -18,6 +18,7 @@ from . import subject
 _EXAMPLES = ({"type": "http", "url": "http://example"}, {"command": "example"})
 _NO_DEFAULT = 0.5  # how badly a timer that could be set to anything fits a time
 _FITS = 0.12
+_MEND = "First mend the ignored setting; `firstbell check` says how. If that is not enough: "
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,7 +111,8 @@ class Judge:
         )
         if first.usual and not self.configured(first.name, seen.server):
             said.append(f"Its default is {durations.show(first.usual[0])}.")
-        said += self._compare(first.name, seen, time)
+        said += (compared := self._compare(first.name, seen, time))
+        mend = _MEND if any(", which is ignored: " in each for each in compared) else ""
         said.append(fate + (f" See {seen.path}" if seen.path else ""))
         if first.evidence in ("reports only", "inferred"):
             said.append(
@@ -125,7 +127,7 @@ class Judge:
             tool=tool or ("Bash" if first.name.startswith("bash.") else None),
             still_running=running,
             message=" ".join(said),
-            suggestion=first.remedy,
+            suggestion=mend + first.remedy,
         )
 
     def _compare(self, name: str, seen: Sighting, time: float | None) -> list[str]:
@@ -152,7 +154,9 @@ class Judge:
             return [f"Here it is {source}.", *_lost(timer.origins, "")]
         applied = f"{durations.show(round(time, 2))} applied, but "
         if _same(time, timer, exact=seen.seconds is not None):
-            return [f"That matches your configuration: {source}.", *_lost(timer.origins, applied)]
+            lost = _lost(timer.origins, applied)
+            lead = "What is in force is" if lost else "That matches your configuration:"
+            return [*lost, f"{lead} {source}."]
         if name == "bash.timeout":
             ceiling, origins = bash.ceiling(self._config._setup.settings)
             if abs(ceiling - time) < 1:

@@ -81,14 +81,14 @@ def in_force(origins: tuple[Origin, ...]) -> Origin | None:
 def cite(origin: Origin) -> str:
     """`SETTING=value in file:line`."""
     if origin.effect == "default":
-        return f"the default of {origin.setting}" if origin.setting else "built in"
+        return f"the default, which {origin.setting} changes" if origin.setting else "built in"
     where = "" if origin.path == THE_CALL else " in " + place(origin.path, origin.line)
     owner = "the call's " if origin.path == THE_CALL else ""
     return f"{owner}{origin.setting}={origin.value}{where}"
 
 
 def describe(timer: Timer) -> str:
-    """`bash.timeout (120s; the default of BASH_DEFAULT_TIMEOUT_MS)`."""
+    """`bash.timeout (120s; the default, which BASH_DEFAULT_TIMEOUT_MS changes)`."""
     deciding = [o for o in timer.origins if o.effect in ("applied", "adjusted", "default")]
     source = "; ".join(cite(o) + (f", {o.note}" if o.note else "") for o in deciding)
     return f"{timer.name} ({durations.show(timer.seconds)}{'; ' if source else ''}{source})"

@@ -41,6 +41,7 @@ class Session:
         self._servers: Servers | None = None
         self._running: set[Job] = set()
         self._tasks: dict[str, Job] = {}
+        self._finished: list[str] = []
         self._state = "new"
 
     async def __aenter__(self) -> Self:
@@ -97,11 +98,14 @@ class Session:
             raise
         if not job.moved:
             return job.work.result()
-        finished = [task_id for task_id, task in self._tasks.items() if task.work.done()]
-        for task_id in finished[:-_MOST_FINISHED]:
-            del self._tasks[task_id]
         self._tasks[job.id] = job
+        job.work.add_done_callback(lambda _: self._retire(job))
         return job.receipt()
+
+    def _retire(self, job: Job) -> None:
+        self._finished.append(job.id)
+        if len(self._finished) > _MOST_FINISHED:
+            del self._tasks[self._finished.pop(0)]
 
     async def _close(self) -> None:
         for job in self._running:

@@ -6,8 +6,6 @@ import stat
 import time
 from contextlib import suppress
 
-import platformdirs
-
 from .._files import disk
 from .._model.errors import FirstbellError, MachineError
 from .._model.output import PREVIEW
@@ -21,7 +19,8 @@ _OURS = re.compile(r"([0-9a-f]{10})[-.].*")
 
 class Store:
     def __init__(self) -> None:
-        self.folder = platformdirs.user_state_dir("firstbell", appauthor=False)
+        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+        self.folder = os.path.abspath(os.path.join(state, "firstbell"))
         self._pruned = -float(_PRUNE_EVERY_S)
 
     def prepare(self) -> None:

@@ -143,7 +143,7 @@ def _value(settings: Settings, entry: Entry) -> Finding | None:
     result = (
         f"is read as {read:.15g}{unit}"
         if read and read > 0
-        else "is not a positive number, so it gives the default and hides any lower layer"
+        else f"gives the default and hides any lower layer: {numbers.why_void(text, kind)}"
     )
     if meant and meant > 0 and (not read or abs(read - meant) >= 1):
         return about(

@@ -158,7 +158,7 @@ def _first_byte(settings: Settings, server: Server, wall: Reading) -> Timer | No
     if best.number and best.number > least:
         return Timer("mcp.first_byte", Binding.FIRST_BYTE, best.number / 1000, "stop", best.origins)
     origins = (
-        default("timeout", least),
+        default(names.WALL, least),
         *recast(wall.origins, "ignored", "it can only raise this"),
     )
     return Timer("mcp.first_byte", Binding.FIRST_BYTE, least / 1000, "stop", origins)

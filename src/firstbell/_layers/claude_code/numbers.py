@@ -50,5 +50,10 @@ def read(host: Host, text: str, kind: Kind) -> float | None:
     return int(leading[0]) if leading else None
 
 
+def why_void(text: str, kind: Kind) -> str:
+    has_unit = (exact(text, kind) or 0) >= 1
+    return "it takes a number with no unit" if has_unit else "it takes a positive number"
+
+
 def is_on(text: str) -> bool:
     return text in ("1", "true", "yes", "on")

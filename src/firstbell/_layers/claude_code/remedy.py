@@ -61,7 +61,7 @@ def for_tool(setup: Setup, server: Server, call: Tool, timer: str, seconds: int)
         return [Change(timer, None, "Raise the call's timeout", f"--timeout {seconds}s")]
     snippet = json.dumps({"mcpServers": {server.name: {"timeout": seconds * 1000}}})
     where = f" in {server.path}" if server.path else ""
-    return [Change(timer, server.path, f"Add this to the server's entry{where}", snippet)]
+    return [Change(timer, server.path, f"Set the server's timeout{where}", snippet)]
 
 
 def no_setting(timer: str) -> str:

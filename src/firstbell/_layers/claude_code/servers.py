@@ -117,7 +117,8 @@ def collect(sources: Sequence[Source], host: Host, projects: Sequence[str]) -> d
         for n in items(s.doc.data.get("disabledMcpjsonServers"))
     ]
     rivals: dict[str, list[Server]] = {}
-    for server in (each for source in read for each in servers_of(source, host, projects)):
+    loaded = (source for source in read if not source.fault)
+    for server in (each for source in loaded for each in servers_of(source, host, projects)):
         if managed and server.scope != "managed":
             server = server._replace(fault=Fault("managed-mcp.json replaces every other", None))
         elif server.scope == "project" and server.name in disabled:

@@ -150,7 +150,7 @@ class Settings:
                 line=entry.line,
             )
         if number is None or number < 0 or (number == 0 and entry.name not in names.ZERO_IS_OFF):
-            return None, entry.origin("ignored", "it is not read as a positive number")
+            return None, entry.origin("ignored", numbers.why_void(text, kind))
         if not is_number(entry.value) and number != numbers.exact(text, kind):
             unit = " ms" if kind == "time" else ""
             return number, entry.origin("adjusted", f"it is read as {number}{unit}")

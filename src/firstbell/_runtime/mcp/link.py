@@ -88,6 +88,8 @@ class Link:
         if status >= 400:
             hint = ", so a proxy's timer probably rang" if status in (504, 524) else ""
             return f"answered HTTP {status}{hint}"
+        if "ended without a response" in str(error):
+            return "closed its response before the result: it crashed, or a proxy's timer rang"
         cause: BaseException | None = error
         while cause:
             if isinstance(cause, ConnectionRefusedError):
