@@ -2,7 +2,7 @@ import re
 import subprocess
 import sys
 
-import docs
+import pages
 import pytest
 from helpers import ROOT
 
@@ -15,8 +15,8 @@ PROGRAMS = [
 
 
 def test_the_generated_parts_are_current():
-    stale = [path.name for path, text in docs.current().items() if path.read_text() != text]
-    assert stale == [], "run tools/docs.py"
+    stale = [path.name for path, text in pages.current().items() if path.read_text() != text]
+    assert stale == [], "run tools/pages.py"
 
 
 @pytest.mark.parametrize("code", PROGRAMS)

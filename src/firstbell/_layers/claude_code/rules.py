@@ -77,7 +77,7 @@ FORGIVING = Rule(
     "settings", "A broken file, value or server is dropped, with no error", False, always(True),
 )
 ENCODINGS = Rule[tuple[str, ...] | None](
-    "settings", "The only encodings of a settings file (`.mcp.json` takes just the first)", None,
+    "settings", "A limit on a settings file's encoding (`.mcp.json` takes just the first)", None,
     always(("UTF-8", "UTF-16 LE with a byte-order mark")),
 )
 STRICT_HOOKS = Rule(
@@ -108,7 +108,8 @@ STOPS_SLEEP = Rule(
 )
 LIFE_INTERACTIVE = Rule[int | None](
     "bash.background_limit", "With a terminal, unless the default timeout is longer (s)", 1800,
-    always(None), Step("2.1.285", 1800, "documented"), Step("2.1.288", None, "documented"),
+    always(None, "documented"),
+    Step("2.1.285", 1800, "documented"), Step("2.1.288", None, "documented"),
 )
 LIFE_PRINT = Rule[int | None](
     "bash.background_limit", "In `print` mode, likewise (s)", 1800,
