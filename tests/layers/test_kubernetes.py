@@ -93,3 +93,13 @@ def test_a_template_is_to_be_rendered(project, line):
 def test_absurd_yaml_is_refused(project, body):
     with pytest.raises(fb.FirstbellError, match=r"deeper than|more than"):
         project.load(via=project.write("m.yaml", f"apiVersion: v1\nkind: Pod\n{body}"))
+
+
+def test_a_manifest_as_people_mistype_it_names_the_cause(project):
+    text = CLUSTER.read_text()
+    miscased = project.load(via=project.write("a.yaml", text.replace("ConfigMap", "configmap")))
+    assert fb.check(miscased)[0].suggestion == "Write ConfigMap."
+    with pytest.raises(fb.FirstbellError, match="a tab as indentation"):
+        project.load(via=project.write("b.yaml", text.replace("\n  ", "\n\t")))
+    old_mac = project.load(via=project.write("c.yaml", text.replace("\n", "\r")))
+    assert [each.code for each in fb.check(old_mac)] == ["wrong-unit"]

@@ -38,9 +38,10 @@ def documents(path: str, text: str) -> list[Node]:
     except YAMLError as error:
         # The parser's own message would quote the line, which may hold a password.
         mark = getattr(error, "problem_mark", None)
-        problem = re.sub(
-            r"(, but |: )?(found|got)? ?['\"<].*", "", getattr(error, "problem", None) or ""
-        )
+        problem = getattr(error, "problem", None) or ""
+        if "cannot start" in problem:
+            problem = "a tab as indentation" if r"\t" in problem else "a value needs quotes"
+        problem = re.sub(r"(, but |: )?(found|got)? ?['\"<].*", "", problem)
         raise FirstbellError(
             f"is not valid YAML ({problem or 'unreadable'})", path=path, line=mark and mark.line + 1
         ) from None

@@ -9,7 +9,7 @@ from ..._model.path import Given, Layer
 def claims(given: Given) -> bool:
     text = disk.decode(given.data)
     return all(
-        re.search(rf"(?m)(?:^[\s-]*|[{{,]\s*)[\"']?{key}[\"']?\s*:", text)
+        re.search(rf"(?m)(?:^[\s-]*|[{{,\r]\s*)[\"']?{key}[\"']?\s*:", text)
         for key in ("apiVersion", "kind")
     )
 

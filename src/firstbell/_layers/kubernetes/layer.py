@@ -39,6 +39,7 @@ class Kubernetes:
         ]
         found += [f for each in self._of("HTTPRoute") for f in gateway.findings(each)]
         found += [f for each in self._workloads for f in pods.findings(each)]
+        found += [f for each in self._all for f in _miscased(each)]
         self.findings = list(dict.fromkeys(found))
         # The numbers in such a file are still plain, so a prediction is of use beside the error.
         self.rejected: Finding | None = None
@@ -118,6 +119,14 @@ class Kubernetes:
                 _together(workload, service) and _selects(service, workload) for service in services
             )
         ]
+
+
+def _miscased(manifest: Manifest) -> Iterator[Finding]:
+    for kind in ("ConfigMap", "HTTPRoute", "Ingress", "Service", *pods.KINDS):
+        if manifest.kind != kind and manifest.kind.lower() == kind.lower():
+            said = f"Kubernetes would refuse this: it has no kind {manifest.kind}."
+            node = manifest.node["kind"]
+            yield manifest.finding("kind", node, "config-rejected", said, f"Write {kind}.")
 
 
 def _alone(workload: Manifest, flipped: Flipped) -> list[Hop]:
