@@ -13,6 +13,10 @@ from mcp import Client, StdioServerParameters
 import firstbell as fb
 from firstbell._cli import cli
 from firstbell._diagnose.check import CODES
+from firstbell._diagnose.explanation import Alternative, Output, Ring
+from firstbell._layers import registry
+from firstbell._model.findings import Change
+from firstbell._model.output import Limit
 
 SNAPSHOT = ROOT / "tests/public.json"
 UPDATE = os.environ.get("UPDATE_PUBLIC")
@@ -41,14 +45,15 @@ def test_python():
         thing = getattr(fb, name)
         if isinstance(thing, enum.EnumType):
             found += [f"{name}.{each.name} = {each.value}" for each in thing]
-        elif name != "Task":
+        elif name != "Task":  # only a session makes one
             found += parameters(name, thing)
         for key, member in vars(thing).items():
             if isinstance(member, property) and key[0] != "_":
                 found.append(f"{name}.{key}")
             elif inspect.isfunction(member) and key[0] != "_":
                 found += parameters(f"{name}.{key}", member)
-    agrees("python", found)
+    parts = (Ring, Alternative, Output, Limit, Change)  # reached through an Explanation
+    agrees("python", found + [f"{part.__name__}.{key}" for part in parts for key in part._fields])
     assert {name for name in dir(fb) if name[0] != "_"} == set(fb.__all__)
 
 
@@ -69,6 +74,11 @@ def test_options():
 
 def test_finding_codes():
     agrees("codes", CODES)
+
+
+def test_names_of_timers_and_limits():
+    symptoms = [each for group in registry.symptoms().values() for each in group]
+    agrees("causes", [cause.name for each in symptoms for cause in each.causes])
 
 
 def keys(name, value):
@@ -116,7 +126,8 @@ async def test_mcp_tools(project, anyio_backend):
     for name, (command, *args) in servers.items():
         server = StdioServerParameters(command=command, args=args, env=dict(os.environ))
         async with Client(server) as client:
-            for tool in (await client.list_tools()).tools:
+            tools = (await client.list_tools()).tools
+            for tool in [each for each in tools if name != "wrap" or "task_" in each.name]:
                 schema = tool.input_schema
                 found.append(f"{name} {tool.name} needs {schema['required']}")
                 found += [

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from ._layers.claude_code import host as hosts
+from ._layers.claude_code import names
 from ._layers.claude_code.setup import Mode, Setup
 from ._layers.claude_code.sources import MANAGED, Where
 from ._model.errors import FirstbellError
-from ._model.timers import Timer
+from ._model.timers import Quirks, Timer
 
 if TYPE_CHECKING:
     from ._model.path import Layer
@@ -38,9 +39,7 @@ class Config:
         chosen = hosts.choose(host, None)
         self._setup = Setup(chosen, mode, None, dict(env or {}), dict(servers or {})).validated()
         self._layers: tuple[Layer, ...] = ()
-        self._timers = tuple(timers)
-        if not all(isinstance(timer, Timer) for timer in self._timers):
-            raise FirstbellError("timers takes Timer objects")
+        self._timers = _checked(timers)
 
     @property
     def host(self) -> str:
@@ -60,6 +59,7 @@ def load(
     mcp_config: PathLike | Iterable[PathLike] = (),
     managed_dir: PathLike | None = None,
     via: PathLike | Iterable[PathLike] = (),
+    timers: Iterable[Timer] = (),
 ) -> Config:
     """Read the settings and servers that apply in a project. Nothing is executed.
 
@@ -67,7 +67,15 @@ def load(
     """
     config = read(project, host, mode, settings, mcp_config, managed_dir, via)
     config._setup.validated()
+    config._timers = _checked(timers)
     return config
+
+
+def _checked(timers: Iterable[Timer]) -> tuple[Timer, ...]:
+    given = tuple(timers) if isinstance(timers, Iterable) else (None,)
+    if not all(isinstance(timer, Timer) for timer in given):
+        raise FirstbellError("timers takes a list of Timer objects")
+    return tuple(filter(None, given))
 
 
 def read(
@@ -91,7 +99,8 @@ def read(
     )
     config = Config(mode=mode)
     chosen = hosts.choose(host, where.environ, where.user_folder)
-    config._setup = Setup(chosen, mode, where, where.environ, {})
+    variables = {name: value for name, value in where.environ.items() if name != names.MAX_CHARS}
+    config._setup = Setup(chosen, mode, where, variables, {})
     if given := several(via):
         from ._layers import registry
 
@@ -107,9 +116,7 @@ def several(given: PathLike | Iterable[PathLike]) -> tuple[str, ...]:
 def reread(config: Config, release: str = "") -> Config:
     """The same files read again, under another release of Claude Code if one is given."""
     again = Config(timers=config._timers)
-    host = config._setup.host
-    with suppress(FirstbellError):
-        host = hosts.choose(f"claude-code@{release}", None)
+    host = hosts.of_release(release) or config._setup.host
     again._setup, again._layers = config._setup.reread(host), config._layers
     return again
 
@@ -121,5 +128,9 @@ def stack(
     if not config._timers:
         return timers
     other = "mcp." if kind == "bash" else "bash."
-    extra = (timer for timer in config._timers if not timer.name.startswith(other))
+    extra = (
+        replace(timer, _quirks=Quirks(from_move=timer.name == "bash.background_limit"))
+        for timer in config._timers
+        if not timer.name.startswith(other)
+    )
     return tuple({timer.name: timer for timer in (*timers, *extra)}.values())

@@ -83,7 +83,8 @@ def test_a_killed_supervisor_ends_its_task_and_the_record_says_so(project):
 
 def test_several_processes_use_the_records_at_once(project):
     def use(n):
-        task = moved(project, f"sleep 0.5; echo {n}")
+        task = moved(project, f"until [ -f go{n} ]; do sleep 0.02; done; echo {n}")
+        Path(f"go{n}").touch()
         assert project.run("tasks", "--json").stderr == ""
         return tasks(project, "wait", task)["text"]
 
@@ -132,3 +133,9 @@ def test_a_terminal_shows_the_latest_output_and_a_countdown(project):
         assert run.stdout.read() == b"Exit code 3\nstart\nend\n"
     os.close(screen)
     os.close(terminal)
+
+
+@pytest.mark.parametrize("arguments", [["--timeout=5", "--json"], ["--json"], ["--json", "--nope"]])
+def test_bad_usage_is_json_too(project, arguments):
+    done = project.run("run", *arguments)
+    assert done.returncode == 2 and json.loads(done.stdout)["error"]["message"]

@@ -156,3 +156,53 @@ def test_fix_leaves_what_is_not_certain_and_what_is_managed(project):
         == []
     )
     assert [path.read_text() for path in paths] == list(texts.values())
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code"),
+    [
+        (SETTINGS, '{"env": {"MCP_TIMEOUT": "9000"}, "env": {}}', "shadowed"),
+        (SETTINGS, '{"permissions": {"env": {"MCP_TIMEOUT": "9000"}}}', "wrong-place"),
+        (SETTINGS, '{"Env": {"MCP_TIMEOUT": "9000"}}', "wrong-place"),
+        (".mcp.json", '{"servers": {"a": {"command": "x"}}}', "wrong-place"),
+        (".mcp.json", '{"mcpservers": {"a": {"command": "x"}}}', "wrong-case"),
+        (".mcp.json", '{"a": {"command": "x"}}', "wrong-place"),
+    ],
+)
+def test_what_is_written_where_nothing_looks(project, name, text, code):
+    project.write(name, text)
+    assert [each for each, _ in found(project)] == [code]
+
+
+def test_a_misspelt_variable_is_found_outside_files_too():
+    [finding] = fb.check(fb.Config(env={"BASH_DEFAULT_TIMEOUT": "1s", "PIP_TIMEOUT": "1"}))
+    assert DEFAULT in finding.suggestion
+
+
+def test_a_folder_is_judged_as_a_project_and_other_programs_files_are_left(project):
+    project.settings(MCP_TOOL_TIMEOUT="3600000", MCP_TIMEOUT="9000")
+    project.settings(".claude/settings.local.json", MCP_TIMEOUT="8000")
+    project.servers(s=HTTP)
+    project.write(".claude/mcp.json", {"mcpServers": {"t": STDIO}})
+    project.write("settings.json", '{"theme": "dark",}')
+    named = project.json("check", "--fix", ".")
+    assert named["findings"] == project.json("check")["findings"] and named["fixed"] == []
+    assert {each["code"] for each in named["findings"]} == {"outrun", "shadowed", "file-not-read"}
+
+
+def test_a_layers_file_can_be_named(project):
+    path = project.write("site.conf", "location / { proxy_pass http://a; proxy_read_timeout 0; }")
+    assert [each["code"] for each in project.json("check", path)["findings"]] == ["bad-value"]
+
+
+def test_fix_does_not_bring_a_doubtful_value_to_life(project):
+    project.write(SETTINGS, {DEFAULT: 600, "MCP_TIMEOUT": "5m"})
+    project.servers(s=STDIO | {"timeout": "1800"})
+    assert project.json("check", "--fix")["fixed"] == []
+
+
+@pytest.mark.parametrize(
+    "url", ["https://u:hunter;2@x/", "https://u:hunter#2@x", "http://x?hunter@2"]
+)
+def test_no_part_of_a_password_in_a_url_is_shown(url):
+    assert "hunter" not in str(fb.explain(fb.Config(), url))

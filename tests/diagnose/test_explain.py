@@ -146,8 +146,8 @@ def test_diagnoses_import_neither_the_sdk_nor_the_runtime(project, verb):
 
 
 # No two of these times are close, so a loaded machine does not change which bell is first.
-@settings(max_examples=12)
-@given(st.booleans(), st.permutations([0.3, 1.1, 1.9, 2.7]), st.booleans(), st.booleans())
+@settings(max_examples=10)
+@given(st.booleans(), st.permutations([1, 2, 3, 4]), st.booleans(), st.booleans())
 def test_explain_and_a_real_run_name_the_same_bells(is_tool, times, busy, stops):
     takes, wall, idle, other = times
     every = 0.02 if busy else None

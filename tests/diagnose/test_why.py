@@ -231,3 +231,53 @@ def test_the_summary_of_a_project_with_subagents_copies_and_torn_rows(project):
 def test_the_models_own_timeout_is_noticed():
     incident = fb.why(CONFIG, DATA / "transcripts/bash-timeouts-2.1.358.jsonl")[0]
     assert "The model's own timeout argument, 2s, was the cause" in incident.message
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Error: Command timed o\nut after 2m 0s", ["bash.timeout"]),
+        ("API Error: The operation timed out.", []),
+        ("Communications link failure\nCaused by: Connect timed out", ["jdbc.connectTimeout"]),
+        (
+            '[DEBUG] MCP server "a": Connection failed after 12ms: spawn npx ENOENT\n'
+            '[ERROR] MCP server "b" connection timed out after 30000ms',
+            ["mcp.connect"],
+        ),
+    ],
+)
+def test_messages_as_they_are_pasted(text, expected):
+    assert causes(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("env", "time", "advice"),
+    [
+        ({"BASH_DEFAULT_TIMEOUT": "300000"}, "2m", "nearest real one is BASH_DEFAULT_TIMEOUT_MS"),
+        ({"BASH_DEFAULT_TIMEOUT_MS": "5m"}, "2m", 'Write "300000"'),
+        ({"BASH_MAX_TIMEOUT_MS": "1800000"}, "2m", "^Raise BASH_DEFAULT_TIMEOUT_MS"),
+        ({}, "10m", "^Raise BASH_MAX_TIMEOUT_MS"),
+    ],
+)
+def test_the_advice_fits_what_was_tried(project, env, time, advice):
+    project.settings(**env)
+    [incident] = fb.why(project.load(host=NEWEST), f"Command timed out after {time}")
+    assert re.search(advice, incident.suggestion)
+
+
+def test_an_ingress_owns_the_timer_behind_a_504(project):
+    [incident] = fb.why(project.load(via=DATA / "cluster.yaml"), "504 Gateway Time-out", after=120)
+    assert incident.causes[0] == "kubernetes.proxy-read-timeout"
+    assert "3600s" in incident.message and "which is ignored" in incident.message
+
+
+@pytest.mark.parametrize("command", ["redis-cli AUTH hunter2", "echo hunter2 | sudo -S true"])
+def test_a_plain_word_can_be_a_secret(project, command):
+    path = transcript(project, call(1, command, RECEIPT, took=2))
+    assert fb.why(CONFIG, str(path))[0].call.endswith(" ...")
+    assert "hunter2" not in project.ask("why").stdout
+
+
+def test_a_tools_own_command_timeout_is_not_bashs(project):
+    rows = call(1, "", "Error: Command timed out after 10s", error=True)
+    assert causes(transcript(project, rows.replace('"Bash"', '"mcp__s__run"'))) == []

@@ -139,3 +139,30 @@ def test_the_servers_progress_does_not_reset_the_databases_socket(project):
     assert rings(fb.explain(config, fb.Tool("s", "t"), progress_every=1)) == [
         ("jdbc.socketTimeout", "stop", 30)
     ]
+
+
+def test_a_maven_placeholder_and_a_url_from_the_environment_hide_no_trap(project):
+    text = """spring:
+  application:
+    name: @project.name@
+  datasource:
+    url: ${DB_URL}
+    driver-class-name: com.mysql.cj.jdbc.Driver
+    hikari.data-source-properties.socketTimeout: 30
+"""
+    found = fb.check(project.load(via=project.write("application.yml", text)))
+    assert [(each.code, each.line) for each in found] == [("wrong-unit", 7)]
+
+
+@pytest.mark.parametrize(
+    ("url", "code"),
+    [
+        ("postgresql://db/a?password=hunter2;socketTimeout=30", "wrong-place"),
+        ("postgresql://db/a?ssl=true&amp;socketTimeout=30", "wrong-place"),
+        ("sqlserver://db?loginTimeout=30", "wrong-place"),
+        ("mariadb://db/a?password=hunter2&socketTimeout=30", "incomplete"),
+    ],
+)
+def test_a_timer_that_the_url_loses_is_reported(project, url, code):
+    found = fb.check(project.load(via=f"jdbc:{url}"))
+    assert [each.code for each in found] == [code] and "hunter2" not in str(found)

@@ -103,3 +103,30 @@ def test_a_manifest_as_people_mistype_it_names_the_cause(project):
         project.load(via=project.write("b.yaml", text.replace("\n  ", "\n\t")))
     old_mac = project.load(via=project.write("c.yaml", text.replace("\n", "\r")))
     assert [each.code for each in fb.check(old_mac)] == ["wrong-unit"]
+
+
+def test_a_call_is_a_post_with_no_special_header(project):
+    route = """{apiVersion: v1, kind: HTTPRoute, spec: {rules: [
+      {matches: [{path: {value: /mcp}, method: GET}], timeouts: {request: 1s}},
+      {matches: [{path: {value: /mcp}, headers: [{name: a, value: b}]}], timeouts: {request: 2s}},
+      {timeouts: {request: 3s}}]}}"""
+    config = project.load(via=project.write("route.yaml", route))
+    assert fb.explain(config, "http://x/mcp").rings[0].after_s == 3
+
+
+@pytest.mark.parametrize(
+    ("named", "prefix", "codes"),
+    [("traefik", "nginx.ingress.kubernetes.io", ["no-effect"]), ("nginx", "nginx.org", [])],
+)
+def test_another_controller_is_not_taken_for_ingress_nginx(project, named, prefix, codes):
+    text = f"""apiVersion: v1\nkind: Ingress\nspec: {{ingressClassName: {named}}}
+metadata: {{annotations: {{{prefix}/proxy-read-timeout: "3600"}}}}"""
+    config = project.load(via=project.write("in.yaml", text))
+    assert "timers are unknown" in fb.explain(config, "http://x/").warnings[0]
+    assert [each.code for each in fb.check(config)] == codes
+
+
+def test_a_folder_of_several_layers_says_what_it_leaves_out(project):
+    project.write("deploy/a.yaml", CLUSTER.read_text())
+    project.write("deploy/nginx.conf", "events {}")
+    assert "nginx.conf" in fb.explain(project.load(via="deploy"), "http://x/").warnings[0]

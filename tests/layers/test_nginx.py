@@ -218,3 +218,45 @@ def test_check_reports_inversions_in_both_directions(project):
 
 def test_a_retry_budget_only_gates_the_next_attempt():
     assert [proxy.attempts(3, 0, budget, 1) for budget in (0, 0.5, 1.5, 9)] == [3, 1, 2, 3]
+
+
+def test_following_the_advice_of_check_ends(project):
+    def warnings(milliseconds, seconds):
+        project.servers(s=HTTP | {"timeout": milliseconds})
+        site = f"location / {{ {PASS} proxy_buffering off; proxy_read_timeout {seconds}s; }}"
+        found = fb.check(project.load(host=NEWEST, via=project.write("site.conf", site)))
+        return [each.suggestion for each in found if each.severity == "warning"]
+
+    assert warnings(900_000, 60)[0].endswith("proxy_read_timeout 1020s;")
+    assert warnings(30_000, 1020)[0].endswith('{"timeout": 1020000}}}')
+    assert warnings(900_000, 1020) == warnings(1_020_000, 1020) == []
+
+
+def test_a_dump_of_nginx_t_is_read_with_its_includes(project):
+    dump = (
+        "nginx: the configuration file /etc/nginx/nginx.conf syntax is ok\n"
+        "# configuration file /etc/nginx/nginx.conf:\nevents {}\nhttp { include conf.d/*.conf; }\n"
+        "# configuration file /etc/nginx/conf.d/a.conf:\n"
+        f"server {{ location / {{ {PASS}\nproxy_read_timeout 7s; }} }}\n"
+    )
+    origin = through(project, dump).timers[2].origins[0]
+    assert (origin.value, origin.path, origin.line) == ("7s", "/etc/nginx/conf.d/a.conf", 2)
+
+
+def test_a_sites_includes_start_from_the_folder_above(project):
+    project.write("snippets/slow.conf", "proxy_read_timeout 7s;")
+    site = project.write(
+        "sites-available/a", f"location / {{ {PASS} include snippets/slow.conf; }}"
+    )
+    assert rings(fb.explain(project.load(via=site), "http://x/"))[0][2] == 7
+
+
+def test_a_stdio_bridge_meets_the_proxy_and_what_is_not_modelled_is_said(project):
+    project.servers(
+        bridge={"command": "npx", "args": ["mcp-remote", "http://x/mcp"]},
+        unset={"type": "http", "url": "${NOWHERE}"},
+    )
+    config = project.load(via=project.write("a.conf", f"location / {{ {PASS} }}"))
+    assert rings(fb.explain(config, fb.Tool("bridge", "")))[0][0] == "nginx.proxy_read_timeout"
+    assert "${NOWHERE}" in fb.explain(config, fb.Tool("unset", "")).warnings[0]
+    assert "not modelled" in through(project, "location / { uwsgi_pass a:1; }").warnings[0]

@@ -130,7 +130,7 @@ def test_durations_carry_a_unit(text, seconds):
 
 
 def test_a_bare_number_is_refused_with_both_readings():
-    with pytest.raises(fb.FirstbellError, match=r"300s is 300s, and 300ms is 300ms"):
+    with pytest.raises(fb.FirstbellError, match=r"300s is 300 seconds, and 300ms is 0\.3 seconds"):
         durations.parse("300")
 
 

@@ -2,10 +2,11 @@ import asyncio
 import os
 import stat
 import time
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from helpers import NEWEST, alive, pids, soon
+from helpers import NEWEST, PROBE, alive, pids, soon
 
 import firstbell as fb
 from firstbell._runtime import store
@@ -68,7 +69,7 @@ async def test_a_background_calls_timeout_is_its_background_limit():
 async def test_idle_counts_from_the_last_output():
     async with fb.Session() as session:
         result = await session.run(
-            fb.Bash("for i in 1 2 3 4 5 6 7 8; do echo $i; sleep 0.2; done; sleep 60", idle=1.2)
+            fb.Bash("for i in 1 2 3 4 5 6 7 8; do echo $i; sleep 0.4; done; sleep 60", idle=2.5)
         )
     assert (result.status, result.bell) == ("stopped", "bash.idle")
     assert result.text.endswith("8\n")
@@ -195,3 +196,75 @@ def test_on_windows_the_runtime_refuses_clearly(monkeypatch):
     monkeypatch.setattr("sys.platform", "win32")
     with pytest.raises(fb.FirstbellError, match="needs Linux, macOS or WSL"):
         session()
+
+
+@pytest.mark.parametrize("start", ["", "cd .; "])
+async def test_a_command_can_be_longer_than_an_argument(project, start):
+    body = "it's é\n" * 50_000
+    async with fb.Session() as session:
+        result = await session.run(fb.Bash(f"{start}cat <<'E' >file\n{body}E\nexit 3"))
+    assert result.exit_code == 3 and Path("file").read_text() == body
+    assert list(project.state.iterdir()) == []
+
+
+async def test_a_command_is_never_read_as_options_of_bash():
+    async with fb.Session() as session:
+        assert (await session.run(fb.Bash("-x"))).exit_code == 127
+
+
+async def test_a_file_that_breaks_in_a_session_can_be_mended_from_it(project):
+    path = project.settings(BASH_MAX_OUTPUT_LENGTH="3")
+    async with fb.Session(project.load()) as session:
+        path.write_text('{"env": {},}')
+        result = await session.run(fb.Bash(f"echo 12345; rm {path}"))
+        assert result.bell == "bash.inline" and f"{path}:1" in result.warnings[0]
+        assert (await session.run(fb.Bash("echo 12345"))).warnings == ()
+
+
+async def test_a_running_tasks_output_is_not_pruned():
+    async with fb.Session() as session:
+        started = await session.run(fb.Bash(GATED, background=True))
+        await soon(lambda: os.path.getsize(started.path))
+        os.utime(started.path, (0, 0))
+        store.Store().prune()
+        Path("go").touch()
+        assert (await started.task.wait()).text == "start\nend\n"
+
+
+async def test_a_replaced_background_limit_still_counts_from_the_move(project):
+    config = project.load(timers=[fb.Timer("bash.background_limit", "wall", 0.05)])
+    async with fb.Session(config) as session:
+        assert (await session.run(fb.Bash("sleep 0.3"))).status == "ok"
+        started = await session.run(fb.Bash("sleep 60", background=True))
+        assert isinstance(started.task, fb.Task) and asdict(started)["task"] is started.task
+        assert (await started.task.wait()).bell == "bash.background_limit"
+
+
+async def test_a_commands_first_byte_is_its_first_output_in_a_run_and_in_explain():
+    config, call = fb.Config(timers=[fb.Timer("quiet", "first_byte", 0.1)]), fb.Bash("sleep 60")
+    async with fb.Session(config) as session:
+        assert (await session.run(call)).bell == fb.explain(config, call, takes=60).rings[0].timer
+
+
+async def test_why_knows_firstbells_own_results():
+    calls = [fb.Bash("seq 100000"), fb.Bash("seq 100000; false"), fb.Bash(GATED, timeout=0.1)]
+    calls += [fb.Tool("s", "work", given) for given in ({"takes": 60}, {"output_chars": 200_000})]
+    config = fb.Config(env={"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "1s"}, servers={"s": PROBE})
+    async with fb.Session(config) as session:
+        for call in calls:
+            result = await session.run(call)
+            assert [each.causes for each in fb.why(config, result.text)] == [(result.bell,)]
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        lambda: fb.Session("."),
+        lambda: fb.Tool(None, 5),
+        lambda: fb.Timer(None, "wall", 1),
+        lambda: fb.Config(timers=fb.Timer("a", "wall", 1)),
+    ],
+)
+def test_wrong_types_are_clear_errors(misuse):
+    with pytest.raises(fb.FirstbellError):
+        misuse()

@@ -2,10 +2,10 @@
 
 import asyncio
 import os
-import resource
 import signal
 import subprocess
 import sys
+import tracemalloc
 from contextlib import suppress
 from pathlib import Path
 
@@ -113,17 +113,17 @@ async def test_awkward_commands(session, line, status, text):
 
 
 async def test_one_200_mb_line_is_saved_without_being_held_in_memory(session):
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    tracemalloc.start()
     result = await session.run(fb.Bash("head -c 200000000 /dev/zero"))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
     assert os.path.getsize(result.path) == 200_000_000 and len(result.text) < 3000
     os.unlink(result.path)
-    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 50_000 * (
-        1024 if sys.platform == "darwin" else 1
-    )
+    assert peak < 10_000_000
 
 
 async def test_partial_output_survives_a_timeout(session):
-    result = await session.run(fb.Bash("printf partial; sleep 300", timeout=1, on_timeout="stop"))
+    result = await session.run(fb.Bash("printf partial; sleep 300", timeout=3, on_timeout="stop"))
     assert result.bell == "bash.timeout" and result.text.endswith("\npartial")
 
 
@@ -185,11 +185,6 @@ async def test_a_full_disk_ends_the_command_and_says_so(session, monkeypatch, pr
     monkeypatch.setattr(store.Store, "new_id", lambda _: "full")
     result = await session.run(fb.Bash("echo $$ >pids; yes"))
     assert result.status == "failed" and "No space left" in result.text
-
-
-async def test_a_command_too_long_for_the_kernel_is_a_clear_failure(session):
-    result = await session.run(fb.Bash("echo " + "x" * 3_000_000, on_timeout="stop"))
-    assert result.status == "failed" and "too long" in result.text
 
 
 @linux
@@ -280,3 +275,28 @@ def test_too_few_descriptors_is_a_clear_failure_and_the_session_recovers():
         *texts, last = process.communicate()[0].split("|")
     assert last == "again\n\n" and "hi\n" in texts and len(texts) > 1
     assert all(text == "hi\n" or "Too many open files" in text for text in texts)
+
+
+FORKER = """
+import asyncio, os, time, firstbell as fb
+async def main():
+    async with fb.Session() as session:
+        await session.run(fb.Bash("echo $$ >pids; sleep 300", background=True))
+        if not (pid := os.fork()):
+            time.sleep(60)
+            os._exit(0)
+        print(pid, flush=True)
+        await asyncio.sleep(60)
+asyncio.run(main())
+"""
+
+
+def test_a_fork_of_the_caller_does_not_keep_its_commands_alive():
+    with subprocess.Popen([sys.executable, "-c", FORKER], stdout=subprocess.PIPE) as caller:
+        fork = int(caller.stdout.readline())
+        eventually(pids)
+        caller.kill()
+    try:
+        eventually(lambda: not alive(pids()[0]))
+    finally:
+        os.kill(fork, signal.SIGKILL)

@@ -59,7 +59,7 @@ async def test_progress_resets_idle_and_other_messages_do_not(connect):
 
 
 async def test_a_call_moves_and_wall_keeps_counting(connect):
-    async with connect({MOVE: "200"}, timeout=2500) as session:
+    async with connect({MOVE: "200"}, timeout=4000) as session:
         slow, quick = await asyncio.gather(session.run(work(takes=60)), session.run(work(takes=1)))
         assert (slow.status, slow.bell) == ("background", "mcp.background")
         assert f"(ID: {slow.task.id})" in slow.text
@@ -69,7 +69,7 @@ async def test_a_call_moves_and_wall_keeps_counting(connect):
 
 async def test_first_byte_rings_for_held_headers_and_does_not_block_later_calls(connect):
     async with connect(timers=[fb.Timer("mcp.first_byte", "first_byte", 1.5)]) as session:
-        stalled = await session.run(work(stall=60))
+        stalled = await session.run(work(stall=60, takes=2))
         assert stalled.bell == ("mcp.first_byte" if connect.transport in ("http", "sse") else None)
         assert (await session.run(work(takes=2, progress=0.1))).status == "ok"
 

@@ -115,8 +115,9 @@ async def test_an_http_server_that_dies_mid_call_fails_and_the_next_call_reconne
             probe.kill()
         assert (await started.task.wait()).status == "failed"
         with start(url.split(":")[2].split("/")[0])[0] as again:
-            assert (await call(session, "work")).status == "ok"
+            result = await call(session, "work")
             again.kill()
+    assert result.status == "ok"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps orphans in the tree")
@@ -133,3 +134,10 @@ def test_killing_the_caller_ends_a_hung_server(project):
         eventually(pids)
         run.kill()
     eventually(lambda: not alive(pids()[0]))
+
+
+async def test_a_stray_print_does_not_cost_a_task_its_result():
+    async with session_for(faulty()) as session:
+        call = fb.Tool("s", "late", {"takes": 3.5, "chatty": True}, background=True)
+        result = await (await session.run(call)).task.wait()
+    assert result.text == "late" and "not JSON-RPC" in result.warnings[0]

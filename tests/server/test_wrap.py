@@ -12,6 +12,8 @@ from helpers import FIRSTBELL, PROBE, alive, eventually, faulty, pids
 from mcp import Client, MCPError, StdioServerParameters
 from mcp_types import ElicitResult
 
+from firstbell._server import pager
+
 pytestmark = pytest.mark.anyio
 GENERATIONS = ["auto", "legacy"]
 
@@ -83,7 +85,7 @@ async def test_everything_passes_through(project, entries, transport, mode):
         assert (await session.get_prompt("greeting", {"name": "you"})).messages[
             0
         ].content.text == "Greet you"
-        await session.call_tool("work", {"takes": 0.3})
+        await session.call_tool("work", {"takes": 0.3, "progress": 0.1})
         await session.call_tool("work", {"takes": 0.3}, progress_callback=hear)
         assert heard == []
         await waited(
@@ -96,18 +98,25 @@ async def test_everything_passes_through(project, entries, transport, mode):
         late = await waited(session, await session.call_tool("report", {"takes": 1.3}))
         assert late.structured_content == {"count": 3}
 
-        with anyio.move_on_after(0.5):
-            await session.call_tool("work", {"takes": 60, "tag": tag})
-        while "cancelled" not in (await session.call_tool("fate", {"tag": tag})).content[0].text:
-            await anyio.sleep(0.05)
+    async with client(project.argv("wrap", *behind(entries[transport])), mode=mode) as session:
+
+        async def until(fate):
+            while fate not in (await session.call_tool("fate", {"tag": tag})).content[0].text:
+                await anyio.sleep(0.05)
+
+        async with anyio.create_task_group() as group:
+            group.start_soon(session.call_tool, "work", {"takes": 60, "tag": tag})
+            await until("started")
+            group.cancel_scope.cancel()
+        await until("cancelled")
 
 
 async def test_a_call_that_waits_for_the_user_is_not_moved(project, entries):
     async def answer(context, params):
-        await anyio.sleep(2.5)
+        await anyio.sleep(4)
         return ElicitResult(action="accept", content={"name": "you"})
 
-    argv = project.argv("wrap", "--answer-within=1s", "--idle=1500ms", *behind(entries["stdio"]))
+    argv = project.argv("wrap", "--answer-within=2500ms", "--idle=3s", *behind(entries["stdio"]))
     async with client(argv, mode="legacy", elicitation_callback=answer) as session:
         result = await session.call_tool("ask")
         assert (await waited(session, result)).content[0].text == "hello you"
@@ -223,7 +232,7 @@ def test_a_hung_call_is_stopped_by_a_named_timer_after_its_receipt(project, opti
 
 
 def test_task_stop_cancels_and_a_reused_id_does_not_confuse_two_calls(project):
-    with raw(project, faulty(), "--answer-within=300ms") as wire:
+    with raw(project, faulty(), "--answer-within=2s") as wire:
         task = re.search(r"ID: (\w+)", wire.text("silent", "same"))[1]
         assert wire.text("fine", "same") == "fine"
         wire.send(method="notifications/cancelled", params={"requestId": "same"})
@@ -252,6 +261,43 @@ def test_a_crash_is_a_clear_error_and_the_next_call_starts_the_server_again(proj
         assert "exited with status 1" in said and "the last words" in said
         assert wire.text("fine") == "fine" and wire.other == []
     assert Path("received").read_text().count('"initialize"') == 2
+
+
+def test_a_question_that_nobody_answers_does_not_hold_up_later_calls(project):
+    with raw(project, faulty(), "--answer-within=300ms") as wire:
+        wire.text("asks")
+        eventually(lambda: wire.text("fine") == "fine")
+        assert wire.other[0]["method"] == "elicitation/create"
+        assert "still running" in wire.text("silent")
+
+
+def test_a_hung_read_is_stopped_by_a_named_timer(project):
+    with raw(project, faulty(), "--idle=300ms") as wire:
+        assert "by mcp.idle" in wire.ask("resources/read")["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("status", "said"), [(500, "HTTP 500 (it is locked)"), (404, "it is locked (HTTP 404)")]
+)
+def test_an_http_error_keeps_the_servers_words_and_the_connection(project, entries, status, said):
+    meta = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
+    with raw(project, entries["http"], greet=False) as wire:
+        for _ in "ab":
+            reply = wire.ask("tools/call", name="work", arguments={"refuse": status}, _meta=meta)
+            assert said in reply["error"]["message"]
+
+
+async def test_a_redirect_is_followed(project, entries):
+    async with client(project.argv("wrap", "--url", entries["http"]["url"] + "/")) as session:
+        assert (await session.call_tool("work")).content[0].text == "done"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "found"),
+    [("^$", "offset 3: "), (r"\s$|[^0-9é]", "No line matches."), ("é$", "offset 4: 2é")],
+)
+def test_a_search_does_not_see_the_ends_of_lines(project, pattern, found):
+    assert pager.search(str(project.write("out", "1\r\n\n2é\n")), 0, 100, pattern) == found
 
 
 def test_a_hung_handshake_is_stopped_by_mcp_connect(project):

@@ -21,8 +21,11 @@ def call(request, name, arguments):
     token = request["params"].get("_meta", {}).get("progressToken")
     if name == "die":
         sys.exit("the last words")
-    if name in ("junk", "chatty"):
+    if name in ("junk", "chatty") or arguments.get("chatty"):
         print("Listening on port 3000", flush=True)
+        print([1, 2], flush=True)
+    if name == "asks":
+        send(id="q", method="elicitation/create", params={})
     if name == "stderr":
         for _ in range(5000):
             sys.stderr.write("e" * 10_000)
@@ -66,7 +69,7 @@ for line in sys.stdin:
     method = request.get("method")
     with open("received", "a") as log:
         log.write(line)
-    if START == "mute" or "id" not in request or not method:
+    if START == "mute" or "id" not in request or method in (None, "resources/read"):
         continue
     if method == "initialize":
         info = {"name": "faulty", "version": "1"}

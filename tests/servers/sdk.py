@@ -10,7 +10,7 @@ from mcp.server.mcpserver import Context, Image, MCPServer
 from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 from pydantic import BaseModel
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import WebSocketRoute
 
 server = MCPServer("sdk", log_level="CRITICAL")
@@ -116,7 +116,12 @@ def network():
         while parts[-1].get("more_body"):
             parts.append(await receive())
         message = json.loads(b"".join(part.get("body", b"") for part in parts) or "{}")
-        await anyio.sleep(message.get("params", {}).get("arguments", {}).get("stall", 0))
+        arguments = message.get("params", {}).get("arguments", {})
+        if "refuse" in arguments:
+            error = {"code": -32000, "message": "it is locked"}
+            refusal = {"jsonrpc": "2.0", "id": message["id"], "error": error}
+            return await JSONResponse(refusal, arguments["refuse"])(scope, receive, send)
+        await anyio.sleep(arguments.get("stall", 0))
 
         async def replay():
             return parts.pop(0) if parts else await receive()

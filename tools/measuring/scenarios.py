@@ -308,7 +308,8 @@ def _bash_timers():
         "2500x",
         "3 s",
     ):
-        yield scenario(bash(f"number/{value}", "NUMBERS BASH_DEFAULT_MS"), env={DEFAULT: value})
+        rules = "EXACT_NUMBERS NUMBER_FORMS NUMBER_SUFFIXES BASH_DEFAULT_MS"
+        yield scenario(bash(f"number/{value}", rules), env={DEFAULT: value})
     clamps = {DEFAULT: "2200", "BASH_MAX_TIMEOUT_MS": "3000"}
     yield scenario(
         bash("ceiling", "BASH_MAX_MS", timeout=9000),

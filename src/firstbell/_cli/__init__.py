@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
 import click
@@ -27,12 +28,19 @@ class _Verbs(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args or (args[0].startswith("-") and args[0] not in _OWN_OPTIONS):
             args = ["explain", *args]
+        ctx.meta["wants json"] = "--json" in takewhile(lambda arg: arg != "--", args)
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
+            raise
+        except KeyboardInterrupt:
+            ctx.exit(130)
+        except click.UsageError as error:
+            if ctx.meta["wants json"]:
+                out.json({"error": {"message": error.format_message(), "path": None, "line": None}})
             raise
         except (FirstbellError, OSError) as error:
             out.error(str(error))

@@ -15,7 +15,6 @@ from . import options, out
 
 
 @click.command("check")
-@options.where("claude-code", strict=False)
 @click.option("--fix", "mend", is_flag=True, help="Make the edits that are certain, and list them.")
 @click.option(
     "--format",
@@ -26,11 +25,12 @@ from . import options, out
 )
 @options.as_json
 @click.argument("paths", nargs=-1, metavar="[FILE|FOLDER]...")
+@options.where("claude-code", strict=False)
 def command(config: Config, mend: bool, style: str, as_json: bool, paths: tuple[str, ...]) -> None:
     """Find settings that do not do what they seem to.
 
-    With files or folders, only those are checked, each on its own. The exit status is 1 if there
-    is an error or a warning. Nothing is executed or contacted.
+    With files or folders, only those are checked. The exit status is 1 if there is an error or a
+    warning. Nothing is executed or contacted.
     """
     fixes = fix(config, paths) if mend else []
     findings = check(reread(config) if fixes else config, paths)
@@ -39,6 +39,8 @@ def command(config: Config, mend: bool, style: str, as_json: bool, paths: tuple[
         out.json({"findings": [vars(finding) for finding in findings], **fixed})
     elif style == "github":
         out.text("\n".join(map(_annotation, findings)))
+        for each in fixes:
+            out.error(f"{place(each.path, each.line)}: fixed: {each.message}")
     else:
         out.lines(_report(config, findings, fixes))
     sys.exit(any(finding.severity != "note" for finding in findings) + 0)

@@ -10,7 +10,6 @@ from . import options, out
 
 
 @click.command("explain")
-@options.where("claude-code")
 @click.option("--bash", metavar="COMMAND", help="The call: a shell command.")
 @click.option("--server", metavar="NAME", help="The call: a tool of this MCP server.")
 @click.option("--url", metavar="URL", help="The call: plain HTTP, through the --via layers only.")
@@ -37,6 +36,7 @@ from . import options, out
     help="The size limit that the tool declares.",
 )
 @options.as_json
+@options.where("claude-code")
 def command(
     config: Config,
     bash: str | None,

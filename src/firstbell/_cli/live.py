@@ -1,6 +1,7 @@
 """The latest output and a countdown, redrawn in place on a terminal."""
 
 import math
+import re
 import shutil
 import sys
 from typing import Self
@@ -10,6 +11,7 @@ from .._model.text import escape
 from .._runtime.store import Store
 
 _ROWS = 6
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _WRAP_OFF, _WRAP_ON, _ERASE_BELOW = "\x1b[?7l", "\x1b[?7h", "\r\x1b[J"
 
 
@@ -25,7 +27,7 @@ class Display:
         self._show([])
 
     def draw(self, task_id: str, due: tuple[float, str, str] | None) -> None:
-        rows = self._store.latest(task_id).splitlines()[-_ROWS:]
+        rows = _COLOUR.sub("", self._store.latest(task_id)).splitlines()[-_ROWS:]
         status = "no timer is counting"
         if due:
             does = "stops it" if due[2] == "stop" else "moves it to the background"

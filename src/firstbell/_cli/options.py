@@ -47,8 +47,11 @@ as_json = click.option(
 )
 
 
-def where(host: str, *, strict: bool = True) -> Callable[[Verb], Verb]:
-    """Add the options that say what to read, and hand the verb a `config`."""
+def where(host: str, *, strict: bool = True, predicts: bool = True) -> Callable[[Verb], Verb]:
+    """Add the options that say what to read, and hand the verb a `config`.
+
+    So that one set of flags serves every verb, one that runs calls accepts `--via` and ignores it.
+    """
     options = [
         click.option(
             "--host",
@@ -78,10 +81,9 @@ def where(host: str, *, strict: bool = True) -> Callable[[Verb], Verb]:
             "--via",
             multiple=True,
             metavar="FILE|FOLDER|JDBC-URL",
-            help=(
-                "An nginx, Kubernetes or JDBC layer on the call's path, outermost first. It is "
-                "predicted, never enforced. - reads stdin."
-            ),
+            hidden=not predicts,
+            help="An nginx, Kubernetes or JDBC layer on the call's path, outermost first. "
+            "Repeatable. - reads stdin.",
         ),
     ]
 
@@ -89,17 +91,15 @@ def where(host: str, *, strict: bool = True) -> Callable[[Verb], Verb]:
         @functools.wraps(verb)
         def with_config(**given: Any) -> None:
             names = ("project", "host", "mode", "settings", "mcp_config", "managed_dir", "via")
+            given["via"] = given["via"] if predicts else ()
             config = _config.read(*(given.pop(name) for name in names))
             if strict:
                 config._setup.validated()
             verb(config, **given)
 
-        # click lists options in the reverse of the order in which they are added.
-        own = with_config.__dict__.pop("__click_params__", [])
         decorated: Verb = with_config
         for option in reversed(options):
             decorated = option(decorated)
-        decorated.__dict__["__click_params__"] += own
         return decorated
 
     return decorate

@@ -14,7 +14,6 @@ from . import options, outcome
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
-@options.where("firstbell")
 @click.option("--server", metavar="NAME", help="The MCP server to call, in place of a command.")
 @click.option("--tool", metavar="NAME", help="The tool to call on that server.")
 @click.option("--arguments", metavar="JSON", help="The tool's arguments, as an object.")
@@ -34,6 +33,7 @@ from . import options, outcome
 )
 @options.as_json
 @click.argument("words", nargs=-1, metavar="[-- COMMAND...]")
+@options.where("firstbell", predicts=False)
 def command(
     config: Config,
     server: str | None,

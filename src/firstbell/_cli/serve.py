@@ -5,8 +5,8 @@ from . import options
 
 
 @click.command("serve")
-@options.where("firstbell")
 @options.answer_within
+@options.where("firstbell", predicts=False)
 def command(config: Config, answer_within: float) -> None:
     """Serve the Bash tool and its tasks to an MCP client, on stdio.
 

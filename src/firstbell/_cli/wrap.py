@@ -13,7 +13,6 @@ from . import options
 
 
 @click.command("wrap", context_settings={"allow_interspersed_args": False})
-@options.where("firstbell")
 @click.option(
     "--url", metavar="URL", help="A remote server, in place of a command. OAuth is not supported."
 )
@@ -35,6 +34,7 @@ from . import options
 @options.duration("--timeout", "Stop a call after this long (mcp.wall).")
 @options.duration("--idle", "Stop a call after this long without progress (mcp.idle). 0s is off.")
 @click.argument("words", nargs=-1, metavar="[-- SERVER...]")
+@options.where("firstbell", predicts=False)
 def command(
     config: Config,
     url: str | None,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .._config import Config
 from .._files import disk
-from .._layers.claude_code import rules
+from .._layers.claude_code import bash, rules
 from .._layers.claude_code.verdict import verdict
 from .._model import durations, output, path
 from .._model.calls import Bash, Tool
@@ -74,9 +74,9 @@ def describe(
     for name, seconds in zip(Behaviour._fields, given, strict=True):
         durations.require(name, seconds)
     return Behaviour(
-        math.inf if takes is None else max(takes, first_byte),
-        connect_takes,
-        first_byte,
+        math.inf if takes is None else max(takes, first_byte or 0),
+        connect_takes or 0,
+        first_byte or 0,
         progress_every or math.inf,
         keepalive_every or math.inf,
     )
@@ -88,7 +88,10 @@ def predict(config: Config, subject: Subject, call: Behaviour, ending: Ending) -
             raise FirstbellError(
                 f"{rejected.message} {rejected.suggestion}", path=rejected.path, line=rejected.line
             )
-    warnings = [*_dropped(config), *subject.warnings]
+    warnings = [*dropped(config), *subject.warnings]
+    warnings += [
+        f.message for each in config._layers for f in each.findings if f.setting == "--via"
+    ]
     if subject.unavailable:
         return Explanation(
             call=subject.title,
@@ -98,7 +101,10 @@ def predict(config: Config, subject: Subject, call: Behaviour, ending: Ending) -
             warnings=(subject.unavailable, *warnings),
         )
     if isinstance(subject.call, Bash):
-        call = call._replace(connect_takes=0)
+        # A command's first byte is its first output.
+        first = call.first_byte or min(call.takes, call.progress_every, call.keepalive_every)
+        watched = any(timer.binding is Binding.FIRST_BYTE for timer in subject.timers)
+        call = call._replace(connect_takes=0, first_byte=first if watched else call.first_byte)
     hops = subject.hops(_AS_ASSUMED)
     bells = path.race(hops, call, _AS_ASSUMED, background=subject.background)
     rings, outcome = _summary(bells)
@@ -137,11 +143,11 @@ def predict(config: Config, subject: Subject, call: Behaviour, ending: Ending) -
         assumptions=tuple(dict.fromkeys(assumptions)),
         warnings=tuple(dict.fromkeys([*warnings, *(w for hop in hops for w in hop.warnings)])),
         _ends=None if call.takes == math.inf else call.connect_takes + call.takes,
-        _seen=_seen(subject, shown) if shown else "",
+        _seen=_seen(config, subject, shown) if shown else "",
     )
 
 
-def _dropped(config: Config) -> Iterator[str]:
+def dropped(config: Config) -> Iterator[str]:
     for source in config._setup.sources:
         if source.fault and source.scope != "unread":
             where = place(source.doc.path, source.fault.line)
@@ -174,7 +180,7 @@ def _other_calls(
         others.append(
             ("it sends no headers until it is done", subject, call._replace(first_byte=math.inf))
         )
-    if subject.call is subjects.ANY_COMMAND:
+    if subject.call is bash.ANY_COMMAND:
         others += [
             (f"the command {does}", subjects.of(config, Bash(command)), call)
             for does, command in (
@@ -263,7 +269,7 @@ def _output(config: Config, subject: Subject, ending: Ending) -> output.Shown | 
     )
 
 
-def _seen(subject: Subject, shown: output.Shown) -> str:
+def _seen(config: Config, subject: Subject, shown: output.Shown) -> str:
     limits = subject.limits
     if shown.form == "inline":
         return "The model sees all of it."
@@ -275,12 +281,13 @@ def _seen(subject: Subject, shown: output.Shown) -> str:
             if shown.limit == "bash.inline"
             else "The tool's anthropic/maxResultSizeChars"
         )
-        return (
-            f"The model sees a file's path and at most a short preview. {raises} raises the limit."
-        )
+        most = config._setup.host.rule(rules.SAVED_MOST) if shown.limit == "bash.inline" else None
+        cut = f" The file is cut at {most >> 20} MiB." if most else ""
+        return f"The model sees a file's path and a short preview.{cut} {raises} raises the limit."
     if isinstance(limits, output.BashLimits) and limits.byte_window:
         return (
             f"The model sees a head and a tail of the first {limits.window} bytes, and no file. "
-            "Anything later, such as a test summary, is lost: pipe the command through tail."
+            "Anything later, such as a test summary, is lost: have the command write to a "
+            "file, and show that file's end."
         )
     return "The model sees the head and the tail, and not the middle."

@@ -1,6 +1,5 @@
 """The incidents in transcripts, and their summary."""
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -10,22 +9,17 @@ from typing import Any
 
 from .._config import Config, reread
 from .._files.jsondoc import is_number
-from .._layers.claude_code import bash, mcp, names, remedy
-from .._layers.claude_code.servers import Server
-from .._layers.claude_code.setup import Setup
+from .._layers.claude_code import bash, names
 from .._model import durations
-from .._model.calls import Bash, Tool
-from .._model.findings import Change
+from .._model.calls import Bash
 from .._model.symptoms import FATES
-from .._model.timeline import Behaviour, play
-from . import outcomes
+from . import needs, outcomes
 from .incident import Incident, Judge, Sighting
+from .redaction import shorten
 from .transcripts import Answer, Notice, Reader, Use
 
 BUCKETS = (1, 3, 10, 30, 60, 120, 300, 600, 1800, 3600)
-_MOVES = ("bash.timeout", "mcp.background")
 _MOST_TASKS = 10_000
-_PLAIN_WORD = re.compile(r"(?:[A-Za-z_./-]{1,32}[0-9]?|[0-9.]{1,6}[smh]?);?|&&|\|\|?")
 
 
 class History:
@@ -39,8 +33,8 @@ class History:
         # A resumed session copies earlier rows, so a call is known by its id and time.
         self._incidents: dict[tuple[str, float], Incident] = {}
         self._lost: dict[tuple[str, float], float] = {}
-        self._needs: dict[tuple[str, str | None, bool], tuple[float, bool]] = {}
-        self._times = {"Bash": [0] * (len(BUCKETS) + 1), "MCP": [0] * (len(BUCKETS) + 1)}
+        self._needs: dict[needs.Kind, needs.Time] = {}
+        self._times = {kind: [0] * (len(BUCKETS) + 1) for kind in ("bash", "mcp")}
         self._files = 0
 
     @property
@@ -71,7 +65,7 @@ class History:
         ):
             tasks[task] = use, seen
         if not use.background:
-            self._times["Bash" if use.tool == "Bash" else "MCP"][
+            self._times["bash" if use.tool == "Bash" else "mcp"][
                 bisect_left(BUCKETS, answer.at - use.at)
             ] += 1
         if seen and (use.id, use.at) not in self._incidents:
@@ -129,8 +123,10 @@ class History:
             self._need(use, causes[0].name, incident.after_s or 0, known=False)
 
     def _need(self, use: Use, cause: str, seconds: float, *, known: bool) -> None:
-        key = cause, _server(use), bool(_own_timeout(use))
-        self._needs[key] = max(self._needs.get(key, (0, False)), (min(seconds, 1e6), known))
+        asked = _own_timeout(use)
+        kind = needs.Kind(cause, _server(use), bool(asked), asked > seconds + 1)
+        time = needs.Time(min(seconds, 1e6), known)
+        self._needs[kind] = max(self._needs.get(kind, time), time)
 
     def summary(self) -> dict[str, Any]:
         incidents = self.incidents
@@ -144,50 +140,10 @@ class History:
             "time_lost_s": round(sum(self._lost.values()), 2),
             "repeats": [{"call": call, "count": n} for call, n in repeats.most_common(10) if n > 1],
             "histogram": {"up_to_s": [*BUCKETS, None], **self._times},
-            "changes": [change._asdict() for change in self._changes()],
+            "changes": [
+                change._asdict() for change in needs.changes(self._config._setup, self._needs)
+            ],
         }
-
-    def _changes(self) -> list[Change]:
-        setup = self._config._setup
-        changes: dict[object, Change] = {}
-        for (cause, name, own), (seconds, known) in sorted(
-            self._needs.items(), key=lambda need: need[1]
-        ):
-            # A stopped call's real length is unknown, so twice what it got is a starting point.
-            needed = durations.with_margin(seconds if known else 2 * seconds)
-            server, found = setup.servers.get(name or ""), []
-            if cause.startswith("bash.") and own:
-                advice = (
-                    "Tell the model, in CLAUDE.md, to ask for longer timeouts: its own cut "
-                    "these calls"
-                )
-                found = [Change(cause, None, advice)]
-                if needed > bash.ceiling(setup.settings)[0]:
-                    found.append(remedy.variable(setup, cause, names.BASH_MAX, needed * 1000))
-            elif (
-                cause.startswith("bash.")
-                and needed > bash.plan(setup, Bash("make")).timers[0].seconds
-            ):
-                found = remedy.for_bash(setup, Bash("make"), cause, needed)
-            elif name and cause.startswith("mcp.") and cause not in _MOVES:
-                call = Tool(name, "")
-                if not server or _still_cut(setup, server, call, needed):
-                    found = remedy.for_tool(
-                        setup, server or Server(name, {}, "user"), call, cause, needed
-                    )
-            for change in found:
-                doubt = (
-                    ""
-                    if known or not change.snippet
-                    else " (twice what the call got; it never finished)"
-                )
-                changes[name, change.advice] = change._replace(advice=change.advice + doubt)
-        return list(changes.values())
-
-
-def _still_cut(setup: Setup, server: Server, call: Tool, seconds: float) -> bool:
-    bells = play(mcp.plan(setup, server, call).timers, Behaviour(seconds, first_byte=seconds))
-    return any(bell.timer.action == "stop" for bell in bells)
 
 
 def _server(use: Use) -> str | None:
@@ -227,20 +183,3 @@ def _about_command(config: Config, use: Use, incident: Incident, stopped: bool) 
             f"{why or f'{names.NO_BACKGROUND} was probably on'}."
         )
     return replace(incident, message=said, suggestion=suggestion)
-
-
-def shorten(command: str) -> str:
-    """The start of a command, up to the first word that could be a secret."""
-    words = command[:400].split()
-    kept: list[str] = []
-    for word in words[:8]:
-        after_option = bool(kept) and kept[-1].startswith("-")
-        if assignment := re.match(r"\w{1,40}=", word):
-            kept.append(f"{assignment[0]}...")
-            if not re.search(r"['\"(`\\]", word):
-                continue
-            return " ".join(kept)
-        if after_option or not _PLAIN_WORD.fullmatch(word) or re.match(r"-[^-].", word):
-            break
-        kept.append(word)
-    return " ".join(kept + ["..."] * (len(kept) < len(words)))[:70]

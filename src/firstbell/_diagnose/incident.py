@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from .._config import Config
@@ -10,15 +11,17 @@ from .._layers.claude_code import bash, mcp, names
 from .._layers.claude_code.servers import Server
 from .._model import durations
 from .._model.calls import Tool
+from .._model.errors import place
+from .._model.findings import Finding
 from .._model.output import Limit
 from .._model.symptoms import FATES, Cause
 from .._model.timers import Origin, Timer, cite, in_force
 from . import subject
+from .check import check
 
 _EXAMPLES = ({"type": "http", "url": "http://example"}, {"command": "example"})
 _NO_DEFAULT = 0.5  # how badly a timer that could be set to anything fits a time
 _FITS = 0.12
-_MEND = "First mend the ignored setting; `firstbell check` says how. If that is not enough: "
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +49,14 @@ class Sighting(NamedTuple):
     tool: str | None = None
     path: str | None = None
     needs_time: bool = False
+
+
+class Comparison(NamedTuple):
+    """A sighting beside the configuration."""
+
+    said: list[str]
+    origins: Sequence[Origin] = ()
+    remedy: str = ""  # in place of the cause's own
 
 
 class Judge:
@@ -76,7 +87,7 @@ class Judge:
             if timer.name == name
             and not (known and isinstance(call, Tool) and call.server != server)
         ]
-        if known or (found and not server):
+        if known or (self._config._setup.servers and not server):
             return found
         return [timer for timer in self._examples if timer.name == name] or found
 
@@ -92,9 +103,14 @@ class Judge:
             fits += [_misfit(time, each) + (0.3 if changed else 0.01) for each in cause.usual]
             return min(fits, default=_NO_DEFAULT)
 
+        here = {timer.name for _, timer in self._timers}
+        causes = [
+            c._replace(name=c.twin, usual=()) if c.twin in here and c.name not in here else c
+            for c in seen.causes
+        ]
         if seen.needs_time:
-            return sorted((c for c in seen.causes if time and misfit(c) < _FITS), key=misfit)
-        return sorted(seen.causes, key=misfit)
+            return sorted((c for c in causes if time and misfit(c) < _FITS), key=misfit)
+        return sorted(causes, key=misfit)
 
     def tell(self, seen: Sighting, causes: Sequence[Cause], after: float | None) -> Incident:
         first, *others = causes
@@ -111,8 +127,13 @@ class Judge:
         )
         if first.usual and not self.configured(first.name, seen.server):
             said.append(f"Its default is {durations.show(first.usual[0])}.")
-        said += (compared := self._compare(first.name, seen, time))
-        mend = _MEND if any(", which is ignored: " in each for each in compared) else ""
+        compared = self._compare(first.name, seen, time)
+        said += compared.said
+        remedy = compared.remedy or first.remedy
+        if mistake := self._mistake_in(compared.origins):
+            said += [mistake.message] * (mistake.code == "unknown-name")
+            where = place(mistake.path, mistake.line)
+            remedy = f"First mend {where}. {mistake.suggestion} If that is not enough: {remedy}"
         said.append(fate + (f" See {seen.path}" if seen.path else ""))
         if first.evidence in ("reports only", "inferred"):
             said.append(
@@ -127,51 +148,71 @@ class Judge:
             tool=tool or ("Bash" if first.name.startswith("bash.") else None),
             still_running=running,
             message=" ".join(said),
-            suggestion=mend + first.remedy,
+            suggestion=remedy,
         )
 
-    def _compare(self, name: str, seen: Sighting, time: float | None) -> list[str]:
+    def _compare(self, name: str, seen: Sighting, time: float | None) -> Comparison:
+        setup = self._config._setup
         if name in self._limits:
             origins = self._limits[name].origins
-            return [
-                f"You set {cite(o)}." for o in origins if o.effect in ("applied", "adjusted")
-            ] + _lost(origins, "")
-        server = self._config._setup.servers.get(seen.server or "")
+            said = [f"You set {cite(o)}." for o in origins if o.effect in ("applied", "adjusted")]
+            return Comparison([*said, *_lost(origins, "")], origins)
+        server = setup.servers.get(seen.server or "")
         if server and server.fault:
-            return [f"As configured now, that server is not loaded: {server.fault.message}."]
+            return Comparison(
+                [f"As set up now, that server is not loaded: {server.fault.message}."]
+            )
         timers = self.configured(name, seen.server)
         if not timers:
-            return []
+            return Comparison([])
         timer = min(timers, key=lambda each: abs(each.seconds - (time or 0)))
-        origin = in_force(timer.origins)
-        source = (
-            f"{durations.show(timer.seconds)}, from {cite(origin)}"
-            if origin
-            else durations.show(timer.seconds)
-        )
-        source += f" ({origin.note})" if origin and origin.note else ""
+        source, lost = _source(timer), _lost(timer.origins, "")
         if time is None:
-            return [f"Here it is {source}.", *_lost(timer.origins, "")]
+            sources = list(dict.fromkeys(map(_source, timers)))[:4]
+            lead = "Here it is" if len(sources) == 1 else "Depending on the call, here it is"
+            return Comparison([f"{lead} {'; or '.join(sources)}.", *lost], timer.origins)
         applied = f"{durations.show(round(time, 2))} applied, but "
         if _same(time, timer, exact=seen.seconds is not None):
-            lost = _lost(timer.origins, applied)
             lead = "What is in force is" if lost else "That matches your configuration:"
-            return [*lost, f"{lead} {source}."]
-        if name == "bash.timeout":
-            ceiling, origins = bash.ceiling(self._config._setup.settings)
-            if abs(ceiling - time) < 1:
-                return [
-                    f"That is the ceiling on what a call can ask for; {names.BASH_MAX} raises it.",
-                    *_lost(origins, applied),
-                ]
+            return Comparison([*_lost(timer.origins, applied), f"{lead} {source}."], timer.origins)
+        ceiling, origins = bash.ceiling(setup.settings)
+        if name == "bash.timeout" and abs(ceiling - time) < 1:
+            said = ["That is the ceiling on what a call can ask for.", *_lost(origins, applied)]
+            return Comparison(said, origins, f"Raise {names.BASH_MAX}.")
+        if seen.server and not server:
+            return Comparison(["That server is in no file that was read. Is it a plugin's?"])
         if self._past:
-            return [f"Today it is {source}.", *_lost(timer.origins, "")]
+            return Comparison([f"Today it is {source}.", *lost], timer.origins)
         own = "The call gave its own timeout, or the" if name.startswith("bash.") else "The"
-        return [
-            f"{applied}your configuration gives {source}. {own} session ran with other settings: "
-            "a change in the shell needs a restart.",
-            *_lost(timer.origins, ""),
+        said = [
+            f"{applied}your configuration gives {source}. {own} session ran with other settings."
         ]
+        restart = "Start a new session, in this project and from a shell that has your change."
+        stale = timer.seconds > time and name.startswith("mcp.")
+        return Comparison([*said, *lost], timer.origins, restart if stale else "")
+
+    @cached_property
+    def _mistakes(self) -> list[Finding]:
+        return [finding for finding in check(self._config) if finding.severity != "note"]
+
+    def _mistake_in(self, origins: Sequence[Origin]) -> Finding | None:
+        """What `check` finds wrong with a setting that was meant for this timer."""
+        for finding in self._mistakes if origins else ():
+            for origin in origins:
+                here = origin.effect in ("ignored", "adjusted") and origin.path == finding.path
+                misspelt = finding.code == "unknown-name" and origin.setting.isupper()
+                if (here and (origin.line == finding.line or finding.code == "file-dropped")) or (
+                    misspelt and origin.setting in finding.suggestion
+                ):
+                    return finding
+        return None
+
+
+def _source(timer: Timer) -> str:
+    limit = durations.show(timer.seconds)
+    if not (origin := in_force(timer.origins)):
+        return limit
+    return f"{limit}, from {cite(origin)}" + (f" ({origin.note})" if origin.note else "")
 
 
 def _misfit(time: float, limit: float) -> float:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from .._config import Config
+from .._layers.claude_code import rules
 from .._model import durations, path
 from .._model.findings import Finding
 from .._model.path import Hop
 from .._model.timeline import Behaviour
 from .._model.timers import Binding, Origin, Timer, describe, in_force
 from . import subject as subjects
+from .subject import Subject
 
 # Judge the layers' limits, not their buffering, which has a finding of its own.
 _UNBUFFERED = frozenset({path.UNBUFFERED})
@@ -20,30 +22,43 @@ def find(config: Config) -> Iterator[Finding]:
     for subject in subjects.every(config):
         hops = [] if subject.unavailable else subject.hops(_UNBUFFERED)
         for at, hop in enumerate(hops):
+            hosts = bool(subject.call) and at == 0
+            others = hops[1:] if hosts else hops[:at]
+            bells = path.race(others, Behaviour(), _UNBUFFERED)
+            if not bells or (first := bells[-1]).timer.action != "stop":
+                continue
+            owner = next(each for each in others if first.timer in each.timers)
             for timer, origin in _raised(hop):
-                hosts = bool(subject.call) and at == 0
-                others = hops[1:] if hosts else hops[:at]
-                stops = [
-                    b
-                    for b in path.race(others, Behaviour(), _UNBUFFERED)
-                    if b.timer.action == "stop"
-                ]
-                if stops and stops[0].at < timer.seconds:
-                    first = stops[0].timer
-                    # A database that gives up before its caller is how it should be.
-                    meant = any(first in other.timers and other.database for other in others)
+                if first.at < timer.seconds:
                     yield Finding(
                         "outrun" if hosts else "inversion",
-                        "note" if meant else "warning",
+                        "note" if _is_meant(first.timer, owner) else "warning",
                         origin.setting,
                         origin.path,
                         origin.line,
                         f"{timer.name} allows {durations.show(timer.seconds)}, but "
-                        f"{describe(first)} "
-                        f"ends a silent call first, on the path of {subject.title}.",
-                        f"Raise {first.name} to "
-                        f"{durations.show(durations.with_margin(timer.seconds))}, or lower this.",
+                        f"{describe(first.timer)} ends a silent call first, on the path of "
+                        f"{subject.title}.",
+                        _remedy(subject, owner, first.timer, round(timer.seconds)),
                     )
+
+
+def _is_meant(first: Timer, owner: Hop) -> bool:
+    """A database may give up before its caller, and an agent told to wait long before its proxy."""
+    origin = in_force(first.origins)
+    chosen = origin is not None and origin.effect != "default"
+    patient = first.name.startswith("mcp.") and first.seconds > (rules.IDLE_REMOTE.ours or 0)
+    return owner.database or (chosen and patient)
+
+
+def _remedy(subject: Subject, owner: Hop, first: Timer, seconds: int) -> str:
+    if owner.remedy:
+        change = owner.remedy(first, durations.with_margin(seconds))
+    elif subject.remedy and first.name.startswith("mcp."):
+        change = subject.remedy(first.name, seconds)[0]
+    else:
+        return f"Raise {first.name}, or lower this."
+    return str(change)
 
 
 def _raised(hop: Hop) -> Iterator[tuple[Timer, Origin]]:

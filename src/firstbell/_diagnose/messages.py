@@ -11,14 +11,14 @@ from .incident import Sighting
 
 _DECORATION = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[⎿│┃▌\ufeff]|^>+ ", re.MULTILINE)
 _ENTRY = re.compile(r"^(?=\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:|(?:DEBUG|ERROR)\]))", re.MULTILINE)
-_DEBUG = re.compile(r"\[(?:DEBUG|ERROR)\] (?:MCP server|Persisted)")
+_DEBUG = re.compile(r'\[(?:DEBUG|ERROR)\] MCP server "(?P<server>[^"]+)"')
 # Claude Code's debug log tells of one fault several times. These entries have its time.
 _FAILED = re.compile(
     r'MCP server "(?P<server>[^"]+)": '
     rf"(?:Tool '(?P<tool>[^']+)'|Connection) failed after {TIME}"
 )
 _WORTH_A_LOOK = re.compile(
-    r"(?i)time|truncat|exceed|large|progress|result|running|fail|answer|stream|cancel|stopped|upstream|mid-call|background|terminat|clos|I/O|deadline"
+    r"(?i)time|truncat|exceed|large|progress|result|running|fail|answer|stream|cancel|stopped|upstream|mid-call|background|terminat|clos|I/O|deadline|bytes"
 )
 
 
@@ -32,19 +32,21 @@ def sightings(text: str) -> Iterator[tuple[Sighting, float | None]]:
     """Each message in a text, with the time that its log entry says the call lasted."""
     text = _DECORATION.sub(" ", text).replace('\\"', '"').replace("\\n", "\n")
     entries = _ENTRY.split(text.translate({0x201C: '"', 0x201D: '"'}))
-    whole_log = bool(_FAILED.search(text))
+    timed = {failed["server"] for failed in _FAILED.finditer(text)}
     for entry in filter(_WORTH_A_LOOK.search, entries):
-        failed = _FAILED.search(entry)
-        if whole_log and not failed and _DEBUG.search(entry) and "Persisted" not in entry:
+        failed, logged = _FAILED.search(entry), _DEBUG.search(entry)
+        if logged and logged["server"] in timed and not failed:
             continue
-        for seen in in_message(entry):
+        # A terminal wraps lines anywhere, in a word too.
+        unwrapped = re.sub(r"\r?\n *", "", entry)
+        for seen in in_message(entry) or (in_message(unwrapped) if unwrapped != entry else ()):
             if failed:
                 seen = seen._replace(server=failed["server"], tool=failed["tool"])
             yield seen, durations.read(failed["time"]) if failed else None
 
 
 def in_message(text: str) -> list[Sighting]:
-    text = " ".join(text.split())  # a terminal wraps lines anywhere
+    text = " ".join(text.split())
     taken = bytearray(len(text))
     found: dict[object, tuple[int, Sighting]] = {}
     for pattern, symptom in _table():

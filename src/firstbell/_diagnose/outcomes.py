@@ -73,9 +73,10 @@ def _command(answer: Answer) -> list[Sighting]:
 def _tool(answer: Answer) -> list[Sighting]:
     text = answer.text
     if answer.error:
-        return messages.in_message(text[:600]) or [Sighting((symptoms.ERROR_EXCERPT,))] * _is_cut(
-            text
-        )
+        # A tool that runs commands may well say that one of them timed out.
+        found = messages.in_message(text[:600])
+        found = [seen for seen in found if not seen.causes[0].name.startswith("bash.")]
+        return found or [Sighting((symptoms.ERROR_EXCERPT,))] * _is_cut(text)
     if text.startswith('MCP tool "'):
         receipts = _only(text[:400], symptoms.BACKGROUND)
         return [seen for seen in receipts if answer.at - answer.use.at >= (seen.seconds or 0) - 1]

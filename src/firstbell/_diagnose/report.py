@@ -10,6 +10,7 @@ from .._model import durations
 from .._model.output import Limit
 from .._model.text import Line, wrapped
 from .._model.timers import Origin, cite
+from .explain import dropped
 from .explanation import Explanation, Ring
 
 Shorten = Callable[[str], str]
@@ -59,13 +60,9 @@ def overview(config: Config, calls: Sequence[Explanation]) -> list[Line]:
     if not setup.sources and not config._layers:
         lines.append(Line("  none was found"))
     lines.append(Line("  Plugins and claude.ai connectors are not read.", "faint"))
-    warnings = [
-        w
-        for call in calls
-        if call.outcome != "unavailable"
-        for w in call.warnings
-        if "whole file" not in w
-    ]
+    told = set(dropped(config))  # in the list of files
+    loaded = [call for call in calls if call.outcome != "unavailable"]
+    warnings = [text for call in loaded for text in call.warnings if text not in told]
     return lines + _remarks(
         warnings, [text for call in calls for text in call.assumptions], shorten
     )
@@ -80,13 +77,14 @@ def one_call(call: Explanation, shorten: Shorten) -> list[Line]:
     for ring in call.rings:
         does = "stops the call" if ring.action == "stop" else "moves the call to the background"
         lines.append(Line(f"  {durations.show(ring.after_s):>10}  {ring.timer} {does}", "bell"))
+    caveat = ", but see the warnings" if call.warnings else ""
     if call.outcome == "stopped":
         lines.append(Line("Outcome: stopped", "error"))
     elif call._ends is None:
-        lines.append(Line("Outcome: no timer stops it, however long it takes", "good"))
+        lines.append(Line(f"Outcome: no timer stops it, however long it takes{caveat}", "good"))
     else:
         lines.append(Line(f"  {durations.show(call._ends):>10}  the call ends"))
-        lines.append(Line("Outcome: completed", "good"))
+        lines.append(Line(f"Outcome: completed{caveat}", "good"))
     lines += _alternatives(call, shorten)
     if call.output:
         over = f" ({call.output.limit})" if call.output.limit else ""

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from .._config import Config, stack
+from .._files.jsondoc import items
 from .._layers.claude_code import bash, mcp, names, remedy, rules
 from .._layers.claude_code.servers import Server, expand
 from .._model import durations
@@ -17,7 +18,7 @@ from .._model.path import Flipped, Hop, Route, through
 from .._model.text import bare_url, one_line
 from .._model.timers import Timer
 
-ANY_COMMAND = Bash("make")
+_URL = re.compile(r"(?:--[\w-]+=)?((?:https?|wss?)://\S+)")
 
 
 class Subject(NamedTuple):
@@ -54,7 +55,7 @@ def every(config: Config) -> list[Subject]:
     """Bash, each server, and each route through the outermost layer."""
     setup = config._setup
     setup.refuse_broken("servers")
-    found = [_command(config, ANY_COMMAND)._replace(title="Bash")]
+    found = [_command(config, bash.ANY_COMMAND)._replace(title="Bash")]
     found += [_tool(config, server, Tool(name, "")) for name, server in setup.servers.items()]
     return found + routes(config)
 
@@ -111,7 +112,7 @@ def _tool(config: Config, server: Server, call: Tool) -> Subject:
         said.append("mcp.background does not ring in a subagent, or while the user is being asked.")
     if any(timer.name == "mcp.socket" for timer in plan.timers):
         said.append("mcp.socket is modelled as 300s; it was seen to ring from 248s to 400s.")
-    url = None if server.transport == "stdio" else expand(server.entry["url"], setup.environ, [])
+    url, doubts = _url(config, server)
     return Subject(
         f"{title} ({server.transport})",
         through(config._layers, url),
@@ -122,4 +123,27 @@ def _tool(config: Config, server: Server, call: Tool) -> Subject:
         plan.background,
         over_http=server.transport in ("http", "sse"),
         assumptions=tuple(said),
+        warnings=tuple(doubts),
     )
+
+
+def _url(config: Config, server: Server) -> tuple[str | None, list[str]]:
+    """Where the layers are asked about a server, and any doubt about that."""
+    if not config._layers:
+        return None, []
+    name, url, doubts = one_line(server.name, 40), server.entry.get("url"), []
+    if server.transport == "stdio":
+        # A bridge such as mcp-remote has its URL among its arguments.
+        words = map(str, items(server.entry.get("args")))
+        url = next((found[1] for word in words if (found := _URL.fullmatch(word))), None)
+        if url is None:
+            return None, [f"{name} is on stdio, so no proxy is taken to be on its path."]
+        doubts.append(
+            f"{name} is taken to relay to the URL in its arguments, with no timer of its own."
+        )
+    missing: list[str] = []
+    url = expand(str(url), config._setup.environ, missing)
+    doubts += [
+        f"${{{each}}} in {name}'s URL is not set here, so the route is a guess." for each in missing
+    ]
+    return url, doubts

@@ -28,6 +28,9 @@ _SLIP_NAMES = {
 }
 
 
+_LOOKALIKES = {**dict.fromkeys("\u201c\u201d", "a curly quote"), "\xa0": "a non-breaking space"}
+
+
 class Fault(NamedTuple):
     message: str
     line: int | None
@@ -73,6 +76,18 @@ class JsonDoc:
             node = node.named_child(key) if isinstance(key, int) else self._pairs(node).get(key)
         return node
 
+    def walk(self) -> Iterator[tuple[tuple[str, ...], int, bool]]:
+        """Each key of nested objects: its path, its line, and whether no duplicate replaces it."""
+        todo: list[tuple[Node, tuple[str, ...], bool]] = []
+        todo += [(self._root, (), True)] if self._root else []
+        for parent, path, counts in todo:
+            last = {pair.id for pair in self._pairs(parent).values()}
+            for pair in parent.named_children:
+                if key := pair.child_by_field_name("key"):
+                    keys = (*path, json.loads(self.utf8[key.start_byte : key.end_byte]))
+                    yield keys, pair.start_point[0] + 1, counts and pair.id in last
+                    todo.append((value_of(pair), keys, counts and pair.id in last))
+
     def slips(self, kind: str) -> Iterator[int]:
         """Offsets of each `comment` or trailing `comma` outside strings."""
         return (found.start() for found in _SLIPS.finditer(self.text) if found.lastgroup == kind)
@@ -116,6 +131,7 @@ class JsonDoc:
                 line = self.text.count("\n", 0, found.start()) + 1
                 return Fault(_SLIP_NAMES[found.lastgroup], line)
         reason = getattr(error, "msg", "").removesuffix(" at").lower()
+        reason = _LOOKALIKES.get(self.text[at : at + 1], reason)
         return Fault(f"invalid JSON ({reason})", getattr(error, "lineno", 1))
 
     def _too_deep(self) -> FirstbellError:

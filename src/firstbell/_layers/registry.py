@@ -6,6 +6,7 @@ from importlib import import_module
 
 from .._files import disk
 from .._model.errors import FirstbellError
+from .._model.findings import Finding
 from .._model.path import Given, Layer
 from .._model.symptoms import Symptom
 from .claude_code import symptoms as claude_code
@@ -22,11 +23,21 @@ def read(via: str) -> Layer:
         module = import_module(f"{__package__}.{name}")
         if claimed := [each for each in given if module.claims(each)]:
             layer: Layer = module.read(claimed)
+            if left := [each for each in given if each not in claimed and _is_claimed(each)]:
+                said = f"Only the {name} files of that folder are read, and not {left[0].path}."
+                advice = "Name each layer with a --via of its own, outermost first."
+                layer.findings.append(
+                    Finding("incomplete", "note", "--via", via, None, said, advice)
+                )
             return layer
     raise FirstbellError(
         f"is not the configuration of a known layer ({', '.join(LAYERS)})",
         path=via if via != "-" else "stdin",
     )
+
+
+def _is_claimed(given: Given) -> bool:
+    return any(import_module(f"{__package__}.{name}").claims(given) for name in LAYERS)
 
 
 def _gather(via: str) -> list[Given]:

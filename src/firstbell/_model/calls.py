@@ -42,6 +42,8 @@ class Tool:
     background: bool = False
 
     def __post_init__(self) -> None:
+        if not (isinstance(self.server, str) and isinstance(self.name, str)):
+            raise FirstbellError("a tool's server and name are strings")
         if not isinstance(self.arguments, Mapping | None):
             raise FirstbellError("a tool's arguments are a JSON object")
         durations.require("timeout", self.timeout)

@@ -32,8 +32,8 @@ def parse(text: str) -> float:
         return seconds
     if re.fullmatch(_NUMBER, bare := text.strip()):
         raise FirstbellError(
-            f"{bare} needs a unit: {bare}s is {show(float(bare))}, "
-            f"and {bare}ms is {show(float(bare) / 1000)}"
+            f"{bare} needs a unit: {bare}s is {float(bare):g} seconds, "
+            f"and {bare}ms is {float(bare) / 1000:g} seconds"
         )
     raise FirstbellError(f"{text[:40]!r} is not a duration such as 500ms, 4.8s, 2m or 1h30m")
 

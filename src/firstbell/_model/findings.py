@@ -26,3 +26,6 @@ class Change(NamedTuple):
     path: str | None
     advice: str
     snippet: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.advice}: {self.snippet}" if self.snippet else f"{self.advice}."

@@ -7,20 +7,41 @@ from typing import Any, Literal, Protocol
 Status = Literal["ok", "failed", "stopped", "background"]
 
 
-class Task(Protocol):
-    """A call that its caller no longer waits for. Its timers keep counting."""
+class _Job(Protocol):
+    id: str
+
+    async def wait(self, *, timeout: float | None = None) -> "Result": ...
+    async def stop(self) -> "Result": ...
+
+
+class Task:
+    """A call that its caller no longer waits for. Its timers keep counting. A session makes it."""
+
+    __slots__ = ("_job",)
+
+    def __init__(self, _job: _Job) -> None:
+        self._job = _job
+
+    def __repr__(self) -> str:
+        return f"<Task {self.id}>"
+
+    def __deepcopy__(self, _: object) -> "Task":
+        return self  # so that `dataclasses.asdict` takes a result
 
     @property
-    def id(self) -> str: ...
+    def id(self) -> str:
+        return self._job.id
 
     async def wait(self, *, timeout: float | None = None) -> "Result":
         """The final result or, after `timeout` seconds, a `background` one with the latest output.
 
         Cancelling the wait leaves the task running.
         """
+        return await self._job.wait(timeout=timeout)
 
     async def stop(self) -> "Result":
         """End the task, and give its final result."""
+        return await self._job.stop()
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-# A pattern may capture `time` (with units), `s`, `ms`, `server`, `tool` and `path`.
+# A pattern may capture `time` (with units), `server`, `tool` and `path`.
 TIME = r"(?P<time>-?(?:[0-9.]{1,12} ?(?:ms|minutes?|seconds?|[hms])\b ?){1,3})"
 WRAP = "No setting changes it. Put the server behind `firstbell wrap`, which answers early."
 
@@ -40,6 +40,7 @@ class Cause(NamedTuple):
     usual: tuple[float, ...] = ()  # its default seconds, over the releases
     evidence: Literal["measured", "source", "documented", "reports only", "inferred"] = "measured"
     tell: str = ""  # how to tell it from others with the same message
+    twin: str = ""  # the same timer's name in a layer that wraps this program
 
 
 class Symptom(NamedTuple):

@@ -44,4 +44,8 @@ def one_line(text: str, width: int = 60) -> str:
 
 def bare_url(url: str) -> str:
     """A URL without its user, password, query or fragment, any of which may be a secret."""
-    return re.sub(r"(?<=//).*@", "", re.split(r"[?#;]", url)[0])
+    head, at, tail = url.rpartition("@")
+    # A password may hold ? or #, and a query may hold @. If either could be so, show neither.
+    if re.search(r"[?#]", head):
+        return re.sub(r"//.*", "//...", url, flags=re.DOTALL)
+    return re.split(r"[?#;]", head.partition("//")[0] + "//" + tail if at else url)[0]

@@ -56,6 +56,8 @@ class Timer:
     _quirks: Quirks = field(default=Quirks(), repr=False)
 
     def __post_init__(self) -> None:
+        if not isinstance(self.name, str):
+            raise FirstbellError("a timer's name is a string")
         durations.require(
             f"the timer {self.name}", "None" if self.seconds is None else self.seconds
         )
@@ -81,10 +83,13 @@ def in_force(origins: tuple[Origin, ...]) -> Origin | None:
 def cite(origin: Origin) -> str:
     """`SETTING=value in file:line`."""
     if origin.effect == "default":
-        return f"the default, which {origin.setting} changes" if origin.setting else "built in"
-    where = "" if origin.path == THE_CALL else " in " + place(origin.path, origin.line)
-    owner = "the call's " if origin.path == THE_CALL else ""
-    return f"{owner}{origin.setting}={origin.value}{where}"
+        return f"the default, which {origin.setting} changes" if origin.setting else "the default"
+    written = f"{origin.setting}={origin.value}"
+    if origin.path == THE_CALL:
+        return f"the call's {written}"
+    if origin.path is None and not origin.setting.isupper():  # no variable, so it came from code
+        return f"the Config's {written}"
+    return f"{written} in {place(origin.path, origin.line)}"
 
 
 def describe(timer: Timer) -> str:

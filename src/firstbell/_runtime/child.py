@@ -5,11 +5,12 @@ import os
 import shutil
 import subprocess
 from collections.abc import Callable
+from io import FileIO
 from typing import cast
 
 from .._layers.claude_code.servers import Endpoint
 from .._model.text import one_line
-from . import keeper
+from . import keeper, lifelines
 from .keeper import wire
 
 MOST_MESSAGE_BYTES = 512 << 20
@@ -25,7 +26,7 @@ class Child(asyncio.SubprocessProtocol):
         self._log = log
         self._partial = bytearray()
         self._stderr = b""
-        self._lifeline: int | None = None
+        self._lifeline: FileIO | None = None
         self._cause = ""
         self._loop = asyncio.get_running_loop()
         self.ended: asyncio.Future[str] = self._loop.create_future()
@@ -35,7 +36,9 @@ class Child(asyncio.SubprocessProtocol):
         argv = [shutil.which(endpoint.argv[0]) or endpoint.argv[0], *endpoint.argv[1:]]
         far: list[int] = []
         if os.name == "posix":
-            reader, self._lifeline = os.pipe()
+            reader, writer = os.pipe()
+            self._lifeline = FileIO(writer, "w")
+            lifelines.OPEN.add(self._lifeline)
             argv, far = keeper.command("guard", str(reader)), [reader]
         try:
             await self._loop.subprocess_exec(
@@ -55,7 +58,7 @@ class Child(asyncio.SubprocessProtocol):
                 os.close(fd)
         if self._lifeline is not None:
             env = {os.fsencode(name): os.fsencode(value) for name, value in endpoint.env.items()}
-            wire.send(self._lifeline, list(endpoint.argv), env)
+            wire.send(self._lifeline.fileno(), list(endpoint.argv), env)
 
     def send(self, line: bytes) -> None:
         if not self._stdin.is_closing():
@@ -120,7 +123,7 @@ class Child(asyncio.SubprocessProtocol):
 
     def _cut_lifeline(self) -> None:
         if self._lifeline is not None:
-            os.close(self._lifeline)
+            self._lifeline.close()
             self._lifeline = None
 
 

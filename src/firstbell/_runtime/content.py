@@ -68,7 +68,7 @@ def fit(
     try:
         store.save(path, output.encode(text))
         if rest_path:
-            store.save(rest_path, json.dumps(rest).encode())
+            store.save(rest_path, output.encode(json.dumps(rest, ensure_ascii=False)))
             warnings.append(
                 f"The parts of the result that are not text and did not fit are in {rest_path}"
             )
@@ -81,6 +81,8 @@ def fit(
         )
     if shown.form == "inline":
         shown = shown._replace(form="saved", limit=show(dumped, 0).limit)
+    elif len(text) <= output.PREVIEW and show(text, 0).form == "inline":
+        shown = shown._replace(text=text)  # only the images are over
     return Fitted(shown, attachments[:room], None, rest_path, warnings)
 
 

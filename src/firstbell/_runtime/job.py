@@ -3,21 +3,22 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
 
 from .._model import durations
-from .._model.results import Result
+from .._model.results import Result, Task
 from .._model.timers import Timer
 from .store import Store
 from .watch import Watch
 
 
 class Job(ABC):
-    """To its caller, a job is a `Task`."""
-
     def __init__(self, store: Store, timers: Iterable[Timer], background: bool) -> None:
         self.id = store.new_id()
         self.path = store.output(self.id)
         self.watch = Watch(timers, self._rang)
+        self.warnings: tuple[str, ...] = ()  # the session's, which join the call's own
         self.moved = False
         self.stopping = False
         self.bell: Timer | None = None  # the last that rang
@@ -27,8 +28,9 @@ class Job(ABC):
         self.released: asyncio.Future[None] = loop.create_future()  # it has moved or ended
         self.work = loop.create_task(self._own())
 
-    def __repr__(self) -> str:
-        return f"<Task {self.id}>"
+    @cached_property
+    def task(self) -> Task:
+        return Task(self)
 
     async def wait(self, *, timeout: float | None = None) -> Result:
         durations.require("timeout", timeout)
@@ -78,7 +80,10 @@ class Job(ABC):
 
     async def _own(self) -> Result:
         try:
-            return await self._perform()
+            result = await self._perform()
+            if self.warnings:
+                result = replace(result, warnings=self.warnings + result.warnings)
+            return result
         finally:
             self.watch.close()
             self._release()

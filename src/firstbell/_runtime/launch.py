@@ -4,7 +4,7 @@ import socket
 import subprocess
 from typing import NamedTuple
 
-from . import keeper
+from . import keeper, lifelines
 
 PORTABLE = False  # take the path that systems other than Linux take
 
@@ -28,4 +28,5 @@ def launch() -> Parent:
         except BaseException:
             ours.close()
             raise
+    lifelines.OPEN.add(ours)
     return Parent(process, ours)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from . import lifelines
 from .keeper import wire
 from .launch import Parent, launch
 
@@ -25,6 +26,7 @@ class Line:
         self.pid = 0
         self._pool = pool
         self._socket = near
+        lifelines.OPEN.add(near)
         self._loop = asyncio.get_running_loop()
         self.gone = self._loop.create_future()
         self._loop.add_reader(near.fileno(), self._readable)

@@ -28,6 +28,8 @@ class Session:
 
     def __init__(self, config: Config | None = None, *, trust: Iterable[str] = ()) -> None:
         require_posix()
+        if not isinstance(config, Config | None):
+            raise FirstbellError("a Session takes a Config, such as load(folder) gives")
         self._config = config or Config()
         self._setup = self._config._setup
         self._trust = frozenset([trust] if isinstance(trust, str) else trust)
@@ -60,7 +62,7 @@ class Session:
     @property
     def tasks(self) -> tuple[Task, ...]:
         """The calls that moved to the background: those still running, and the latest to end."""
-        return tuple(self._tasks.values())
+        return tuple(job.task for job in self._tasks.values())
 
     async def run(self, call: Bash | Tool) -> Result:
         """Run a call until it ends or moves to the background. Cancelling this stops the call."""
@@ -69,7 +71,8 @@ class Session:
     def _start(self, call: Bash | Tool, *more: Timer) -> Job:
         if self._state != "open":
             raise FirstbellError("run calls inside `async with Session(...) as session`")
-        setup = self._setup = self._setup.refreshed()
+        warnings = self._refresh()
+        setup = self._setup
         job: Job
         if isinstance(call, Bash):
             plan = bash.plan(setup, call)
@@ -85,9 +88,18 @@ class Session:
             job = self._servers.start(self._store, setup, call)
         else:
             raise FirstbellError("a call is a Bash or a Tool")
+        job.warnings += warnings
         self._running.add(job)
         job.work.add_done_callback(lambda _: self._running.discard(job))
         return job
+
+    def _refresh(self) -> tuple[str, ...]:
+        try:
+            self._setup = self._setup.refreshed()
+        except FirstbellError as error:
+            # To refuse every call would also refuse the one that mends the file.
+            return (f"{error}. The settings from before that change still apply.",)
+        return ()
 
     async def _follow(self, job: Job) -> Result:
         try:

@@ -24,6 +24,7 @@ from .store import Store
 # Only a command with one of these can leave the shell in another folder.
 _MAY_CHANGE_FOLDER = re.compile(r"\b(?:cd|pushd|popd|source|eval)\b|(?<![^\s;&|(])\.\s")
 _KEEPER_PATIENCE = 6.0
+_LONGEST_ARGUMENT = 30_000  # characters, each of up to 4 bytes; Linux allows 128 KiB
 
 
 class Shell:
@@ -85,9 +86,9 @@ class BashJob(Job):
             text,
             bell=bell.name if bell else None,
             path=self.path,
-            task=self,
+            task=self.task,
             elapsed_s=self._elapsed(),
-            warnings=self._plan.warnings,
+            warnings=self.warnings + self._plan.warnings,
         )
 
     async def _perform(self) -> Result:
@@ -105,7 +106,10 @@ class BashJob(Job):
         ended: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
         pool = self._shell.pool
         watch = any(timer.binding != "wall" for timer in self._plan.timers)
-        argv = [self._shell.program, "-c", self._script(), "bash"]
+        try:
+            argv = [self._shell.program, "-c", "--", self._fitted(self._script()), "bash"]
+        except OSError as error:
+            return "failed", f"it is long, and cannot be written to a file ({error.strerror})"
         cap = self._plan.limits.output_cap.size
         while True:
             try:
@@ -148,6 +152,19 @@ class BashJob(Job):
             f"{{ __firstbell=$?; {note}; }} 2>/dev/null; exit $__firstbell"
         )
 
+    def _fitted(self, script: str) -> str:
+        """A script too long for an argument goes by way of a file."""
+        if len(script) <= _LONGEST_ARGUMENT:
+            return script
+        self._store.save(path := self.path + ".sh", os.fsencode(script))
+
+        def remove(_: object) -> None:
+            with suppress(OSError):
+                os.unlink(path)
+
+        self.work.add_done_callback(remove)
+        return f'eval -- "$(<{shlex.quote(path)})"'
+
     def _interrupt(self) -> None:
         if line := self._line:
             line.say("stop")
@@ -169,7 +186,10 @@ class BashJob(Job):
             status, bell, code = "stopped", self.bell.name if self.bell else None, None
             heading = notices.stopped(self.bell, self.watch.elapsed)
             if bell == "bash.timeout" and self._plan.why_stopped:
-                heading += f" It was not moved to the background: {self._plan.why_stopped}."
+                heading += (
+                    f" That stops this command because {self._plan.why_stopped}. Give it a longer "
+                    "timeout, or start it in the background."
+                )
         else:
             assert code is not None
             status = "ok" if verdict(self._host, self._command, code) == "valid" else "failed"
@@ -186,7 +206,10 @@ class BashJob(Job):
         shown = output.show_bash(limits, sample, judged, code or 0, self.path)
         keep = self.moved or lingering or shown.form != "inline" or (code is None and sample.size)
         if lingering:
-            warnings.append("The command left processes running. They end with the session.")
+            warnings.append(
+                "The command left processes running. They end with the session, which under "
+                "`firstbell run` is now."
+            )
         if keep:
             self._store.keep(self.path)
         elif sample.size:

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import sys
 import time
 from contextlib import suppress
 
@@ -77,7 +78,7 @@ class Store:
         for written, size, path, task_id in sorted(files):
             age = time.time() - written
             expired = age > RETENTION_S or (total > QUOTA_BYTES and age > _IN_USE_S)
-            if expired and not self.is_running(task_id):
+            if expired and not (self.is_running(task_id) or _is_locked(path)):
                 with suppress(OSError):
                     os.unlink(path)
                     total -= size
@@ -87,13 +88,16 @@ class Store:
 
     def is_running(self, task_id: str, *, wait: bool = False) -> bool:
         """Whether a supervisor holds the task's lock. Unlike a pid, a lock dies with its holder."""
-        try:
-            with open(self.lock(task_id), "rb") as file:
-                import fcntl
+        return _is_locked(self.lock(task_id), wait=wait)
 
+
+def _is_locked(path: str, *, wait: bool = False) -> bool:
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            with open(path, "rb") as file:
                 fcntl.flock(file, fcntl.LOCK_SH | (0 if wait else fcntl.LOCK_NB))
-        except FileNotFoundError:
-            return False
-        except BlockingIOError:
-            return True
-        return False
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return False

@@ -6,6 +6,7 @@ It sends its starter JSON lines: `{"live": ...}` while the call runs, if asked, 
 
 import asyncio
 import json
+import select
 import signal
 import socket
 from contextlib import suppress
@@ -36,8 +37,10 @@ def main(
 
     async def follow(job: Job) -> None:
         while True:
-            due = job.watch.upcoming()
-            tell(live=[job.id, due and [due[0], due[1].name, due[1].action]])
+            # A starter that Ctrl-Z has frozen must not hold up the timers.
+            if select.select([], [starter], [], 0)[1]:
+                due = job.watch.upcoming()
+                tell(live=[job.id, due and [due[0], due[1].name, due[1].action]])
             await asyncio.sleep(_REFRESH)
 
     async def supervise() -> Result | None:

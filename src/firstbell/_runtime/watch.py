@@ -16,6 +16,8 @@ class Watch:
         self._loop = asyncio.get_running_loop()
         self._alarm: asyncio.TimerHandle | None = None
         self._closed = False
+        # No bell rings sooner, so a call that ends before then never has its race worked out.
+        self._soonest = min((timer.seconds for timer in self._race.timers), default=0)
         self.started = self._loop.time()
 
     @property
@@ -23,9 +25,10 @@ class Watch:
         return self._loop.time() - self.started
 
     def note(self, event: Event) -> None:
-        self._race.note(event, self.elapsed)
+        self._race.note(event, now := self.elapsed)
         # Activity only puts a deadline off, so the alarm can stay and look again when it rings.
-        if event not in ("headers", "byte", "progress") or self._alarm is None:
+        stays = now < self._soonest or event in ("headers", "byte", "progress")
+        if not (self._alarm and stays):
             self._arm()
 
     def upcoming(self) -> tuple[float, Timer] | None:
@@ -41,10 +44,14 @@ class Watch:
         if self._alarm:
             self._alarm.cancel()
             self._alarm = None
-        if not self._closed and (due := self._race.next()):
-            # A kernel may wake a long sleep 0.1% late, so the last stretch is a sleep of its own.
-            left = due[0] - self.elapsed
-            self._alarm = self._loop.call_later(left * 0.99 if left > 0.5 else left, self._look)
+        if self._closed:
+            return
+        if (left := self._soonest - self.elapsed) <= 0:
+            if not (due := self.upcoming()):
+                return
+            left = due[0]
+        # A kernel may wake a long sleep 0.1% late, so the last stretch is a sleep of its own.
+        self._alarm = self._loop.call_later(left * 0.99 if left > 0.5 else left, self._look)
 
     def _look(self) -> None:
         due = self._race.next()

@@ -32,8 +32,8 @@ def search(path: str, offset: int, limit: int, pattern: str) -> str:
     hits: list[str] = []
     with _opened(path, offset) as file:
         while line := file.readline(_CHUNK):
-            at = 0
-            while at < len(line) and (found := wanted.search(line, at)):
+            at, end = 0, len(line.removesuffix("\n").removesuffix("\r"))
+            while at < max(1, end) and (found := wanted.search(line, at, end)):
                 start = max(at, found.start() - _AROUND)
                 at = min(found.end(), found.start() + _AROUND) + _AROUND
                 hit = f"offset {offset + start}: {line[start:at].rstrip()}"

@@ -116,10 +116,8 @@ class Call:
         reply = self._reply.result()
         if isinstance(reply.get("result"), dict):
             return dict(reply["result"])
-        return rpc.text(
-            f"The server answered with an error: {rpc.dump(reply.get('error') or {}).decode()}",
-            error=True,
-        )
+        error = rpc.dump(reply.get("error") or {}).decode()
+        return self._fit(rpc.text(f"The server answered with an error: {error}", error=True))
 
     def _fit(self, result: Json) -> Json:
         relay = self._relay

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import anyio
+from mcp import MCPError
 from mcp.shared import inbound
 from mcp.shared.message import ClientMessageMetadata, SessionMessage
 from mcp_types import jsonrpc_message_adapter
@@ -104,12 +105,16 @@ class Remote:
                 for tool in items(result.get("tools"))
             }
         if exchange and "error" in message:
-            if exchange.status == 404 and self._version:
+            if exchange.status == 404 and exchange.in_session:
                 self._fault = "has forgotten the session"
                 return False
-            cause = getattr(item.metadata, "cause", None)
+            cause, error = getattr(item.metadata, "cause", None), message["error"]
             if cause or exchange.status in (401, 403) or exchange.status >= 500:
-                fault = self._link.fault(cause or OSError(), exchange.status)
-                message["error"]["message"] = f"The server behind firstbell wrap {fault}."
+                said = cause or MCPError(error["code"], error["message"])
+                fault = self._link.fault(said, exchange.status)
+                doubt = " The outcome of the call is unknown." * (method == "tools/call")
+                error["message"] = f"The server behind firstbell wrap {fault}.{doubt}"
+            elif exchange.status >= 400:
+                error["message"] += f" (HTTP {exchange.status})"
         self._hear(rpc.dump(message))
         return True

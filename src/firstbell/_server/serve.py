@@ -40,9 +40,10 @@ def _present(result: Result, task_id: str) -> Json:
     return rpc.text(text, error=result.status in ("failed", "stopped"))
 
 
-def _tool(config: Config, within: float) -> Json:
-    setup = config._setup.refreshed()
-    plan = bash.plan(setup, Bash("make"))
+def _tool(session: Session, within: float) -> Json:
+    session._refresh()
+    setup = session._setup
+    plan = bash.plan(setup, bash.ANY_COMMAND)
     usual, most = plan.timers[0].seconds, bash.ceiling(setup.settings)[0]
     life = "".join(
         f" There it is stopped after {durations.show(t.seconds)}." for t in plan.timers[1:]
@@ -102,7 +103,7 @@ async def serve(config: Config, within: float) -> None:
         async def handle(request: Json) -> Json:
             if request["method"] != "tools/call":
                 listed = (
-                    [_tool(config, within), *known.tools()]
+                    [_tool(session, within), *known.tools()]
                     if request["method"] == "tools/list"
                     else []
                 )

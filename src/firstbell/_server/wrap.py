@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .._files.jsondoc import items, table
 from .._layers.claude_code.mcp import McpPlan
 from .._layers.claude_code.servers import Endpoint
+from .._model.race import Event
 from .._model.timers import Timer
 from .._runtime import content, notices
 from .._runtime.store import Store
@@ -17,6 +18,8 @@ from .rpc import Json
 
 _LAST_ANSWERS = 1.0
 _SERVER = "The server behind firstbell wrap"
+# Requests that are known to end. Others, such as a subscription, may be meant to stay open.
+_FINITE = ("/list", "resources/read", "prompts/get", "completion/complete")
 
 
 class _Open(NamedTuple):
@@ -37,11 +40,12 @@ class Relay:
         self._endpoint = endpoint
         self._connect = [timer for timer in plan.timers if timer.name == "mcp.connect"]
         # No first-byte timer: a server that answers in one piece sends no header until the end.
-        self._timers = [early, *(t for t in plan.timers if t.name in ("mcp.wall", "mcp.idle"))]
+        self._stops = [timer for timer in plan.timers if timer.name in ("mcp.wall", "mcp.idle")]
+        self._timers = [early, *self._stops]
         self._requests = stdio.Requests()
         self._open: dict[rpc.Id, _Open] = {}
         self._progress: dict[rpc.Id, Call] = {}
-        self._questions: set[rpc.Id] = set()
+        self._questions: dict[rpc.Id, list[Call]] = {}
         self._server: upstream.Upstream | None = None
         self._serving: asyncio.Future[None] | None = None
         self._greeting: Json | None = None  # the `initialize` that worked, to repeat on a restart
@@ -69,8 +73,6 @@ class Relay:
             meta = rpc.meta(request) | {"progressToken": token}
             request = request | {"params": rpc.params(request) | {"_meta": meta}}
         self._progress[token] = call
-        for _ in self._questions:
-            call.watch.note("asked")
         self._ask(request, _Open(call.request, call, token), fresh=call.moved)
 
     def withdraw(self, call: Call, reason: str) -> None:
@@ -89,9 +91,11 @@ class Relay:
                 self._note_question(message.get("id"), is_open=False)
                 self._send(line.rstrip() + b"\n")
         elif method in rpc.HANDSHAKES:
-            watch = Watch(self._connect, lambda bell: self._unanswered(message, bell))
-            watch.note("connecting")
-            self._ask(message, _Open(message, watch=watch))
+            self._ask(message, self._timed(message, self._connect, "connecting"))
+        elif str(method).endswith(_FINITE):
+            heard = "progressToken" in rpc.meta(message)  # by the client, and not here
+            timers = [timer for timer in self._stops if not (heard and timer.name == "mcp.idle")]
+            self._ask(message, self._timed(message, timers, "sent"))
         elif method != "tools/call" or "task" in params:  # the protocol's own tasks need no help
             self._ask(message, _Open(message))
         elif params.get("name") in tasks.NAMES and (
@@ -100,6 +104,11 @@ class Relay:
             self._requests.start(message, self._own_tool(message))
         else:
             self.dispatch(Call(self, message, self._timers), message)
+
+    def _timed(self, request: Json, timers: list[Timer], start: Event) -> _Open:
+        watch = Watch(timers, lambda bell: self._unanswered(request, bell))
+        watch.note(start)
+        return _Open(request, watch=watch)
 
     async def _own_tool(self, request: Json) -> Json:
         return rpc.answer(request, await self.known.call(request))
@@ -143,7 +152,7 @@ class Relay:
         parsed = rpc.parse(line)
         message = table(parsed)
         sent_id, method = rpc.id_of(message.get("id")), message.get("method")
-        if not isinstance(parsed, list) and "jsonrpc" not in message:
+        if not all("jsonrpc" in table(each) for each in items(parsed) or [parsed]):
             stdio.write(line.rstrip() + b"\n", 2)  # a stray print would break a strict client
         elif method is None and sent_id is not None:
             if sent_id in self._open:  # else it is late, or a second answer
@@ -164,11 +173,12 @@ class Relay:
         return str(token).startswith("firstbell-")
 
     def _note_question(self, question: object, *, is_open: bool) -> None:
-        """On stdio a question names no call, so every call waits while any is open."""
+        """On stdio a question names no call, so each that was under way waits for the answer."""
         asked = rpc.id_of(question)
         if asked is not None and (asked in self._questions) != is_open:
-            self._questions ^= {asked}
-            for call in self._progress.values():
+            if is_open:
+                self._questions[asked] = list(self._progress.values())
+            for call in self._questions[asked] if is_open else self._questions.pop(asked):
                 call.watch.note("asked" if is_open else "answered")
 
     def _answered(self, waiting: _Open, reply: Json) -> None:
@@ -198,22 +208,24 @@ class Relay:
         return result | {"tools": tools}
 
     def _unanswered(self, request: Json, bell: Timer) -> None:
-        text = f"{notices.stopped(bell, bell.seconds)} {_SERVER} did not answer its handshake."
-        if self._held is not None and self._server:
+        text = (
+            f"{notices.stopped(bell, bell.seconds)} {_SERVER} did not answer {request['method']}."
+        )
+        if request is self._greeting and self._held is not None and self._server:
             self._fail_all(text)
             self._server.close()
             return
         for sent_id in [key for key, each in self._open.items() if each.request is request]:
             self._close(sent_id)
             stdio.send(rpc.refuse(request, rpc.INTERNAL_ERROR, text))
+            if request["method"] not in rpc.HANDSHAKES:
+                self._send(rpc.dump(rpc.notify("cancelled", requestId=sent_id, reason=bell.name)))
 
     def _start(self, *, greet: bool = False) -> None:
         server = self._server = upstream.connect(self._endpoint, self._from_server)
         self._serving = asyncio.ensure_future(self._serve(server))
         if greet and (greeting := self._greeting):
-            watch = Watch(self._connect, lambda bell: self._unanswered(greeting, bell))
-            watch.note("connecting")
-            self._ask(greeting, _Open(greeting, watch=watch), fresh=True)
+            self._ask(greeting, self._timed(greeting, self._connect, "connecting"), fresh=True)
             self._held = []
 
     async def _serve(self, server: upstream.Upstream) -> None:

@@ -10,6 +10,7 @@ from . import names, rules, syntax
 from .settings import Settings, recast
 from .setup import Setup
 
+ANY_COMMAND = Bash("make")  # one that no rule singles out
 _LIFE = {
     "interactive": rules.LIFE_INTERACTIVE,
     "print": rules.LIFE_PRINT,
@@ -40,6 +41,10 @@ def ceiling(settings: Settings) -> tuple[float, tuple[Origin, ...]]:
     return _seconds(most), most_from
 
 
+def usual_timeout(settings: Settings) -> float:
+    return _timeout(settings, ANY_COMMAND)[0]
+
+
 def plan(setup: Setup, call: Bash) -> BashPlan:
     settings = setup.settings
     switch = settings.read(names.NO_BACKGROUND)
@@ -62,6 +67,9 @@ def plan(setup: Setup, call: Bash) -> BashPlan:
         timers.append(Timer("bash.timeout", Binding.WALL, seconds, action, origins, _quirks=quirks))
     if background or not why_stopped:
         timers += _life(setup, call, seconds, background)
+    if background and timers and (call.timeout or 0) > timers[0].seconds:
+        most = durations.show(timers[0].seconds)
+        warnings.append(f"The timeout is clamped to {most}; {names.BASH_MAX} raises that.")
     if call.idle:
         asked = Origin("idle", durations.show(call.idle), THE_CALL, None, "applied")
         timers.append(

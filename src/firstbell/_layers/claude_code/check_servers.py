@@ -11,7 +11,7 @@ from ..._model.timeline import Behaviour, play
 from ..._model.timers import Timer, describe, in_force
 from . import mcp, names, numbers, remedy, rules
 from .host import Host
-from .servers import Server
+from .servers import Server, is_entry
 from .setup import Setup
 from .sources import Source
 
@@ -50,8 +50,14 @@ def file(source: Source) -> Iterator[Finding]:
             ("mcpServers",), "file-not-read", message, "Move them to .mcp.json or ~/.claude.json."
         )
     elif source.kind == "servers":
-        for key in doc.data:
-            if _LIMIT_KEY.search(key) or key in names.VARIABLES:
+        for key, value in doc.data.items():
+            # A file that was named may be a plugin's, which can list its servers at the top.
+            bare = is_entry(value) and (source.scope != "flag" or "mcpServers" in doc.data)
+            if key != "mcpServers" and (bare or any(map(is_entry, table(value).values()))):
+                code = "wrong-case" if key.lower() == "mcpservers" else "wrong-place"
+                message = f"No server is loaded from {key[:80]!r}."
+                yield stray((key,), code, message, 'Servers go under "mcpServers".')
+            elif _LIMIT_KEY.search(key) or key in names.VARIABLES:
                 yield stray(
                     (key,), "wrong-place", f"{key[:80]} has no effect beside mcpServers.", _SET_IT
                 )
@@ -75,6 +81,8 @@ def entry(server: Server, host: Host) -> Iterator[Finding]:
         suggestion = (
             f"Write {meant:.0f}, with no quotes."
             if meant and meant >= 1000
+            else 'Write "type": "http", or "sse" or "ws".'
+            if fault.setting == "type" and "url" in server.entry
             else "Mend or remove that key."
         )
         yield Finding(
@@ -119,7 +127,7 @@ def entry(server: Server, host: Host) -> Iterator[Finding]:
 
 
 def _timeout(server: Server, host: Host, number: float) -> Iterator[Finding]:
-    if number < 1000 or (number <= 3600 and number % 60 == 0 and number % 1000):
+    if numbers.looks_like_seconds(number):
         fate = (
             "is ignored"
             if number < 1000 and host.rule(rules.IGNORES_SHORT_TIMEOUT)
@@ -183,7 +191,7 @@ def outrun(setup: Setup, server: Server) -> Iterator[Finding]:
                 f"{origin.setting} allows {durations.show(timer.seconds)}, but a silent call to "
                 f"{server.name[:60]!r} is stopped at {durations.show(first.at)} by "
                 f"{describe(first.timer)}.",
-                f"{change.advice}: {change.snippet}" if change.snippet else f"{change.advice}.",
+                str(change),
             )
             return
 

@@ -1,36 +1,35 @@
 """Findings about settings files, and the variables in them."""
 
-import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import Any
 
-from ..._files.jsondoc import JsonDoc, Keys, is_number, scalar, table
+from ..._files.jsondoc import JsonDoc, Keys, is_number, scalar
 from ..._model import durations
 from ..._model.findings import Finding, Severity
 from ..._model.timers import cite, in_force
 from . import bash, names, numbers, rules, schema
+from .host import Host
 from .settings import Entry, Settings
 from .sources import Source
 
-_OURS = re.compile(r"(?i)(CLAUDE_(CODE_)?|BASH_|MCP_|MAX_MCP_|(DEFAULT|MAX)_(BASH|MCP)_)\w*")
-_LIMIT = re.compile(r"(?i)TIMEOUT|OUTPUT_(LENGTH|TOKENS?|CHARS|LIMIT|SIZE)|MAX_OUTPUT")
-_TOOL_WORDS = frozenset(
-    """
-    CLAUDE CODE BASH SHELL COMMAND CMD MCP TOOL TOOLS CALL SERVER DEFAULT MAX MAXIMUM TIMEOUT MS
-    SECONDS SEC SECS IDLE REQUEST CONNECT CONNECTION STARTUP INIT EXECUTION EXEC RESPONSE OUTPUT
-    LENGTH TOKEN TOKENS CHARS LIMIT SIZE HTTP SSE READ
-    """.split()
-)
-_REAL_KEYS = ("askUserQuestionTimeout", "dialogExpiry")
-_INVENTED_KEY = re.compile(
-    r"(?i)(llm|api|bash|mcp|tool|command|shell|request|default|max)*timeout(ms|seconds)?"
-)
 _READ_FROM: dict[str, rules.Rule[Any]] = {
     names.IDLE: rules.IDLE_REMOTE,
     names.BACKGROUND: rules.BACKGROUND_MS,
     names.MAX_CHARS: rules.MAX_CHARS_KEY,
 }
+
+
+_DEFAULTS = {
+    names.BASH_DEFAULT: rules.BASH_DEFAULT_MS,
+    names.BASH_MAX: rules.BASH_MAX_MS,
+    names.CONNECT: rules.CONNECT_MS,
+}
+
+
+def is_sound(host: Host, name: str, value: object) -> bool:
+    """Whether a variable with this value would do what it seems to."""
+    settings = Settings(host, (), {name: value})
+    return not _value(settings, settings.entries[0])
 
 
 def about(entry: Entry, code: str, severity: Severity, message: str, suggestion: str) -> Finding:
@@ -41,8 +40,9 @@ def applies(settings: Settings, name: str) -> str:
     """The value that really applies, as a sentence."""
     origin = in_force(settings.read(name).origins) if settings.readable() else None
     if origin is None:
-        usual = {names.BASH_DEFAULT: "120s", names.BASH_MAX: "600s", names.CONNECT: "30s"}.get(name)
-        return f"The default{f', {usual},' if usual else ''} applies."
+        rule = _DEFAULTS.get(name)
+        usual = f", {durations.show(settings.host.rule(rule) / 1000)}," if rule else ""
+        return f"The default{usual} applies."
     return f"What applies is {cite(origin)}."
 
 
@@ -107,7 +107,7 @@ def _misplaced(settings: Settings, entry: Entry) -> Finding:
         ),
         "outside env": (
             "wrong-place",
-            'Move it into "env"; --fix does, unless it is there already.',
+            'Move it into "env"; --fix does, if its value is sound and it is not there already.',
         ),
         "inside env": ("wrong-place", 'Move it out of "env", and write it as a number.'),
     }.get(str(entry.trap), ("wrong-case", f"Write it as {entry.name}."))
@@ -160,11 +160,7 @@ def _value(settings: Settings, entry: Entry) -> Finding | None:
             f"{written} {result}.",
             f"Write a whole number{' of milliseconds' if unit else ''}.",
         )
-    if (
-        kind == "time"
-        and (read < 1000 or (read <= 3600 and read % 60 == 0 and read % 1000 != 0))
-        and text.isdigit()
-    ):
+    if kind == "time" and numbers.looks_like_seconds(read) and text.isdigit():
         message = f"{written} is {durations.show(read / 1000)}: the unit is milliseconds."
         return about(
             entry,
@@ -244,63 +240,6 @@ def _no_effect(settings: Settings) -> Iterator[Finding]:
         )
 
 
-def unknown_names(source: Source, settings: Settings) -> Iterator[Finding]:
-    doc = source.doc
-    known = {
-        name.upper() for name in (*names.VARIABLES, names.MAX_CHARS, *names.UNRELATED, *_REAL_KEYS)
-    }
-    places: list[Keys] = [("env", name) for name in table(doc.data.get("env"))]
-    places += [(key,) for key in doc.data if source.kind == "settings"]
-    for keys in places:
-        name = str(keys[-1])
-        if name.strip().upper() in known:
-            continue
-        since = names.REMOVED.get(name)
-        if since and (settings.host.release or rules.NEWEST_MEASURED) >= rules.version(since):
-            message = f"{name} has done nothing since Claude Code {since}."
-            yield _at(
-                doc,
-                keys,
-                "removed",
-                message,
-                f"Remove it. {names.CONNECT} limits connecting to an MCP server.",
-            )
-        elif not since and (nearest := _nearest(name, top_level=len(keys) == 1)):
-            yield _at(
-                doc,
-                keys,
-                "unknown-name",
-                f"{name[:80]} is not a name that Claude Code documents.",
-                f"The nearest real one is {nearest}"
-                + ("." if nearest == names.MAX_CHARS else ', in "env".'),
-            )
-
-
-def _nearest(name: str, top_level: bool) -> str | None:
-    """The real name that was probably meant, or None if this is another program's business."""
-    real = {each.upper(): each for each in (*names.VARIABLES, names.MAX_CHARS)}
-    words = set(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).upper().split("_"))
-    misspelt = get_close_matches(name[:80].upper(), real, 1, 0.92)
-    invented = _OURS.fullmatch(name) and _LIMIT.search(name) and words <= _TOOL_WORDS
-    if misspelt or not (invented or (top_level and _INVENTED_KEY.fullmatch(name[:80]))):
-        return real[misspelt[0]] if misspelt else None
-    if words & {"LLM", "API"} or (
-        words <= {"CLAUDE", "CODE", "REQUEST", "TIMEOUT", "MS"} and "REQUEST" in words
-    ):
-        return "API_TIMEOUT_MS"
-    if ("MCP" not in words and "TOOL" not in words) or "BASH" in words:
-        return (
-            names.BASH_OUTPUT
-            if "OUTPUT" in words
-            else names.BASH_MAX
-            if "MAX" in words
-            else names.BASH_DEFAULT
-        )
-    if words & {"CONNECT", "CONNECTION", "STARTUP", "INIT"}:
-        return names.CONNECT
-    return names.TOKENS if "OUTPUT" in words else names.IDLE if "IDLE" in words else names.WALL
-
-
 def hooks(doc: JsonDoc) -> Iterator[Finding]:
     for keys, value in schema.hook_timeouts(doc):
         seconds = scalar(value)
@@ -311,7 +250,7 @@ def hooks(doc: JsonDoc) -> Iterator[Finding]:
         ):
             shown = durations.show(min(seconds, durations.LONGEST))
             message = f"A hook's timeout is in seconds, so {seconds} is {shown}."
-            yield _at(
+            yield at_key(
                 doc,
                 keys,
                 "wrong-unit",
@@ -325,7 +264,7 @@ def _smells_of_milliseconds(seconds: float) -> bool:
     return seconds % 1000 == 0 or seconds > 86400 or (seconds % 500 == 0 and seconds % 60 != 0)
 
 
-def _at(doc: JsonDoc, keys: Keys, code: str, message: str, suggestion: str) -> Finding:
+def at_key(doc: JsonDoc, keys: Keys, code: str, message: str, suggestion: str) -> Finding:
     return Finding(
         code, "warning", str(keys[-1])[:80], doc.path, doc.line(*keys), message, suggestion
     )

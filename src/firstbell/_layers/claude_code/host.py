@@ -68,6 +68,11 @@ def choose(name: str, environ: Mapping[str, str] | None, folder: str = "") -> Ho
     return Host(rules.NEWEST_MEASURED, "none was found here, and it is the newest measured")
 
 
+def of_release(text: str) -> Host | None:
+    """The release that a transcript's row names, if that is one."""
+    return Host(rules.version(text), "it wrote the row") if re.fullmatch(_VERSION, text) else None
+
+
 def _signs(environ: Mapping[str, str], folder: str) -> Iterator[tuple[str, str]]:
     bins = [path for path in environ.get("PATH", "").split(os.pathsep) if os.path.isabs(path)]
     bins += [

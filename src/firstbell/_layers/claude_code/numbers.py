@@ -36,18 +36,23 @@ def exact(text: str, kind: Kind) -> float | None:
 
 
 def read(host: Host, text: str, kind: Kind) -> float | None:
-    style = host.rule(rules.NUMBERS)
-    if style == rules.NUMBERS.ours:
+    if host.rule(rules.EXACT_NUMBERS):
         return exact(text, kind)
-    digits, _, suffixes = (step.value for step in rules.NUMBERS.steps)
-    if style == suffixes and kind == "time" and _TIME_UNIT.fullmatch(text):
+    suffixes = host.rule(rules.NUMBER_SUFFIXES)
+    if suffixes and kind == "time" and _TIME_UNIT.fullmatch(text):
         return None
-    if style == suffixes and _SCALED.fullmatch(text):
+    if suffixes and _SCALED.fullmatch(text):
         return int(exact(text, "size") or 0)
-    if style != digits and (_GROUPED.fullmatch(text) or _EXPONENT.fullmatch(text)):
+    if host.rule(rules.NUMBER_FORMS) and (_GROUPED.fullmatch(text) or _EXPONENT.fullmatch(text)):
         return int(exact(text, "size") or 0)
     leading = re.match(r"[+-]?[0-9]+", text)
     return int(leading[0]) if leading else None
+
+
+def looks_like_seconds(milliseconds: float) -> bool:
+    """Under a second, or a round number of minutes if it were seconds, as 1800 is."""
+    minutes = milliseconds <= 3600 and milliseconds % 60 == 0 and milliseconds % 1000 != 0
+    return milliseconds < 1000 or minutes
 
 
 def why_void(text: str, kind: Kind) -> str:

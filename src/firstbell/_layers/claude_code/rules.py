@@ -4,7 +4,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 T = TypeVar("T")
 Version = tuple[int, int, int]
-Evidence = Literal["measured", "documented", "reported", "assumed"]
+Evidence = Literal["measured", "documented", "reported"]
 
 OLDEST_MEASURED: Version = (2, 1, 233)
 NEWEST_MEASURED: Version = (2, 1, 358)
@@ -67,11 +67,14 @@ def added(
 
 
 # fmt: off
-NUMBERS = Rule(
-    "settings", "How a variable's number is read", "exactly, with units",
-    always("leading digits", "documented"),
-    Step("2.1.211", "leading digits, with exponent or separators", "documented"),
-    Step("2.1.341", "leading digits, with k or m; a time unit voids it", "measured", "2.1.337"),
+EXACT_NUMBERS = Rule(
+    "settings", "A number is read whole with its unit, not by its leading digits", True,
+    always(False),
+)
+NUMBER_FORMS = added("settings", "`2e3` and `3_000` are read", "2.1.211", "documented")
+NUMBER_SUFFIXES = Rule(
+    "settings", "A time with a unit, such as `5m`, is void; `3k` is 3000", False,
+    always(False), Step("2.1.341", True, "measured", "2.1.337"),
 )
 FORGIVING = Rule(
     "settings", "A broken file, value or server is dropped, with no error", False, always(True),

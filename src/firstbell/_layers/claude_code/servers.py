@@ -90,6 +90,14 @@ def judged(server: Server, host: Host) -> Server:
     return server
 
 
+def projects_of(state: Source) -> list[str]:
+    return list(table(state.doc.data.get("projects")))
+
+
+def is_entry(value: object) -> bool:
+    return bool({"command", "url"} & set(table(value)))
+
+
 def servers_of(source: Source, host: Host, projects: Sequence[str] = ()) -> Iterator[Server]:
     doc = source.doc
     holders: list[tuple[Keys, Scope, object]] = [
@@ -97,7 +105,7 @@ def servers_of(source: Source, host: Host, projects: Sequence[str] = ()) -> Iter
     ]
     if source.kind == "servers" and "mcpServers" not in doc.data and source.scope == "flag":
         # A plugin's .mcp.json may list its servers at the top level.
-        bare = {name: e for name, e in doc.data.items() if {"command", "url"} & set(table(e))}
+        bare = {name: e for name, e in doc.data.items() if is_entry(e)}
         holders = [((), source.scope, bare)]
     for project in projects if source.kind == "state" else ():
         local = table(table(doc.data.get("projects")).get(project)).get("mcpServers")

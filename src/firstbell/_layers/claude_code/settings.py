@@ -18,7 +18,7 @@ _NOTES: dict[Trap, str] = {
     "unread": "that file is never read",
     "outside env": 'it stands outside "env"',
     "inside env": 'it is a settings key, not a variable for "env"',
-    "letter case": "its letter case is wrong",
+    "letter case": "its letter case is wrong, or it has a stray space",
 }
 
 

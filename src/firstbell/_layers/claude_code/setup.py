@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
@@ -28,21 +28,27 @@ class Setup:
         where: Where | None,
         env: Mapping[str, object],
         given: Mapping[str, Mapping[str, Any]],
+        named: Sequence[sources.Source] = (),
     ) -> None:
         if mode not in MODES:
             raise FirstbellError(f"the mode is one of {', '.join(MODES)}")
         self.host = host
         self.mode = mode
         self.where = where
-        self._env = env
+        self.variables = env
         self._given = given
         places = where.places() if where else []
-        self._watched = [p.path for p in places if p.text is None and p.scope != "unread"]
-        self._watched += [where.drop_ins] if where else []
+        paths = [p.path for p in places if p.text is None and p.scope != "unread"]
+        paths += [where.drop_ins] if where else []
+        # Every call looks at these, so a folder that does not exist stands for all its files.
+        self._watched = {
+            path if os.path.isdir(folder := os.path.dirname(path)) else folder for path in paths
+        }
         self._stamp = self._stat()
         if any(0 <= time.time_ns() - stamp[1] < _SETTLED_NS for stamp in self._stamp):
             self._stamp = [("", 0, 0, 0)]
         self.sources = [source for place in places if (source := sources.read(place, host))]
+        self.sources += named
         self.settings = Settings(host, self.sources, env)
 
     def refreshed(self) -> "Setup":
@@ -50,7 +56,7 @@ class Setup:
         return self if self._stat() == self._stamp else self.reread(self.host).validated()
 
     def reread(self, host: Host) -> "Setup":
-        return Setup(host, self.mode, self.where, self._env, self._given)
+        return Setup(host, self.mode, self.where, self.variables, self._given)
 
     def validated(self) -> "Setup":
         """Raise what a host that forgives nothing would raise."""

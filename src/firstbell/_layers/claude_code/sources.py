@@ -135,10 +135,11 @@ def read_named(path: str, host: Host) -> Source:
             "servers" if "mcp" in name or '"mcpServers"' in disk.decode(disk.read(path)) else kind
         )
     managed = name.startswith("managed-") or os.path.dirname(path).endswith("managed-settings.d")
+    unread = kind == "servers" and os.path.basename(os.path.dirname(path)) == ".claude"
     source = read(Place(path, kind, "managed" if managed else "flag"), host)
     if source is None:
         raise FirstbellError("does not exist", path=path)
-    return source
+    return source._replace(scope="unread") if unread else source
 
 
 def _wrong_encoding(raw: bytes, kind: Kind, host: Host) -> Fault | None:

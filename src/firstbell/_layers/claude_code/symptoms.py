@@ -78,7 +78,7 @@ FIRST_BYTE = Cause(
 SOCKET = Cause(
     "mcp.socket",
     _OWNER,
-    f"none before {rules.WALL_LIFTS_SOCKET.changed_in}; from then, {_SERVER} on streamable HTTP",
+    f"{_SERVER}, but only on streamable HTTP and from {rules.WALL_LIFTS_SOCKET.changed_in}",
     "unknown",
     f"From Claude Code {rules.WALL_LIFTS_SOCKET.changed_in}, a server timeout over 300s lifts it "
     "on streamable HTTP. Otherwise have the server send keep-alives, or use `firstbell wrap`.",
@@ -169,7 +169,7 @@ SYMPTOMS = (
     ),
     Symptom(
         "The operation timed out.",
-        r"The operation (?:timed out|was aborted due to timeout)",
+        r"(?<!API Error: )The operation (?:timed out|was aborted due to timeout)",
         (FIRST_BYTE, SOCKET),
     ),
     Symptom(
@@ -208,11 +208,33 @@ _OURS = (STOPPED, LIFE, CAP, CONNECT, WALL, IDLE, FIRST_BYTE, SOCKET)
 _OWN_IDLE = Cause(
     "bash.idle", "firstbell", "the call's --idle", "killed", "Raise --idle, or drop it."
 )
-OWN_SYMPTOMS = tuple(
-    Symptom(
-        f"by {cause.name}",
-        rf"Stopped (?:after \S+ )?by {cause.name}(?: \({TIME})?",
-        (cause._replace(owner="firstbell"),),
-    )
-    for cause in (*_OURS, _OWN_IDLE)
+_OWN_MOVE = BACKGROUND._replace(
+    setting=f"--answer-within under wrap and serve, else {names.BACKGROUND}"
+)
+_OWN_CUTS = [
+    each._replace(fate="saved", remedy="Read the file.") for each in (EXCERPT, ERROR_EXCERPT)
+]
+
+
+def _own(fragment: str, pattern: str, *causes: Cause) -> list[Symptom]:
+    return [
+        Symptom(
+            fragment.replace("NAME", cause.name),
+            pattern.replace("NAME", cause.name),
+            (cause._replace(owner="firstbell", tell=""),),
+        )
+        for cause in causes
+    ]
+
+
+OWN_SYMPTOMS = (
+    *_own("by NAME", rf"Stopped (?:after \S+ )?by NAME(?: \({TIME})?", *_OURS, _OWN_IDLE),
+    *_own(
+        "The bell was NAME",
+        rf"within its {TIME}timeout and was moved.{{0,60}}The bell was NAME",
+        MOVED,
+        _OWN_MOVE,
+    ),
+    *_own("bytes, over NAME", r"bytes, over NAME[^/]{0,80}(?P<path>/\S+)?", INLINE, TOKENS, CHARS),
+    *_own("[NAME:", r"\[NAME: [0-9]+ bytes left out[^/]{0,80}(?P<path>/[^\s\]]+)?", *_OWN_CUTS),
 )

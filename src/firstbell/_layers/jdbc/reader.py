@@ -54,6 +54,8 @@ def properties(given: Given) -> tuple[list[Property], bool]:
         not given.path.lower().endswith(".properties") and not re.search(r"(?m)^[\w.-]+\s*=", text)
     )
     if is_yaml:
+        # Maven fills these in when it builds. Until then they are not valid YAML.
+        text = re.sub(r"(?<=\s)@([\w.-]+)@", r"${\1}", text)
         documents = [
             list(_flat(node, "", given.path)) for node in yamldoc.documents(given.path, text)
         ]

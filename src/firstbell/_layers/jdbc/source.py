@@ -37,6 +37,8 @@ class Source:
             r"(?i)jdbc:(?:(?:tc|p6spy|otel|aws-wrapper):)?([a-z0-9]{1,20})",
             self._url.value if self._url else "",
         )
+        named = own.get("driverclassname") or own.get("hikari.driverclassname")
+        scheme = scheme or re.search(f"({'|'.join(DRIVERS)})", named.value if named else "")
         driver = DRIVERS.get(scheme[1].lower()) if scheme else None
         name = driver.title if driver else scheme[1] if scheme else "an unknown driver"
         self.title = f"JDBC, {name}" + (f" ({prefix[:80]})" if prefix else "")
@@ -45,10 +47,13 @@ class Source:
         if driver and self._url:
             self._driver(driver, self._url)
         else:
-            self._notes.append(
+            unknown = (
                 "Timers of the driver are not shown: firstbell knows PostgreSQL, MySQL and SQL "
                 f"Server, and this is {name}."
             )
+            self._notes.append(unknown)
+            if self._url:
+                self._find(self._url, "incomplete", unknown, "See that driver's manual.", "note")
         self._spring(shared)
 
     def hop(self, flipped: Flipped) -> Hop:
@@ -174,6 +179,10 @@ class Source:
         for key in driver.keys:
             self._key(driver, key, [each for each in given if _same(driver, each.key, key.name)])
         real = [*(key.name for key in driver.keys), *driver.others]
+        wrong = ";" if driver.separator == "&" else "[?&]"
+        if lost := re.search(rf"{wrong}({'|'.join(real)})=", url.value):
+            message = f"{lost[1]} is not read: {driver.title} separates with {driver.separator}."
+            self._find(url._replace(key=lost[1]), "wrong-place", message, "Mend the URL.")
         for each in given:
             if re.fullmatch(r"(?i)[\w-]{0,40}timeout[\w-]{0,10}", each.key) and not any(
                 _same(driver, each.key, name) for name in real
@@ -273,6 +282,9 @@ class Source:
                 return
 
     def _spring(self, shared: dict[str, Property]) -> None:
+        if at := shared.get("spring.mvc.async.requesttimeout"):
+            where = place(at.path, at.line)
+            self._notes.append(f"{at.key} ({where}) also ends a streamed request. It is not shown.")
         for key, name, only in (
             ("spring.jdbc.template.querytimeout", "queryTimeout", "made through JdbcTemplate"),
             ("spring.transaction.defaulttimeout", "transactionTimeout", "in a Spring transaction"),

@@ -76,7 +76,8 @@ SYMPTOMS = (
     ),
     Symptom(
         "attempt failed ... Connect timed out",
-        rf"connection attempt failed{_REST}Connect timed out",
+        rf"connection attempt failed{_REST}Connect timed out|Communications link "
+        r"failure.{0,6000}?Connect timed out",
         (_CONNECT,),
     ),
     Symptom(

@@ -15,6 +15,7 @@ from .reader import Manifest, whole
 PREFIX = "nginx.ingress.kubernetes.io/"
 DEFAULTS = {"proxy-connect-timeout": 5, "proxy-send-timeout": 60, "proxy-read-timeout": 60}
 _OTHER_TIMES = ("proxy-next-upstream-timeout", "auth-keepalive-timeout", "proxy-stream-timeout")
+_OTHER_CLASSES = re.compile(r"\b(traefik|haproxy|alb|gce|kong|istio|contour|cilium|azure)\b")
 _NOT_WHOLE = "it is not a whole number of seconds"
 
 
@@ -30,7 +31,12 @@ def is_nginx(ingress: Manifest) -> bool:
     named = (
         ingress.node["spec"]["ingressClassName"].text or notes["kubernetes.io/ingress.class"].text
     )
-    return not named or "nginx" in named or any(key.startswith(PREFIX) for key in notes.pairs)
+    if _OTHER_CLASSES.search(named or ""):
+        return False
+    if any(key.startswith(PREFIX) for key in notes.pairs):
+        return True
+    # F5's controller also calls its class nginx.
+    return "nginx" in (named or "nginx") and not any("nginx.org/" in key for key in notes.pairs)
 
 
 def _written(
@@ -121,7 +127,13 @@ def findings(manifest: Manifest, maps: Sequence[Manifest]) -> Iterator[Finding]:
     holder = manifest.node["data"] if is_map else manifest.node["metadata"]["annotations"]
     for setting, node in holder.pairs.items():
         key = setting if is_map else setting.removeprefix(PREFIX)
-        if key in DEFAULTS and (is_map or key != setting):
+        if key in DEFAULTS and key != setting and not is_nginx(manifest):
+            message = f"{key} does nothing here: another controller serves this Ingress."
+            yield manifest.finding(setting, node, "no-effect", message, "Use that one's setting.")
+        elif key.endswith("-snippet") and re.search(r"proxy_\w+_timeout", node.text or ""):
+            message = f"The timers in {key[:80]} are not modelled."
+            yield manifest.finding(setting, node, "incomplete", message, "Use the annotations.")
+        elif key in DEFAULTS and (is_map or key != setting):
             seconds = whole(node)
             if seconds is None:
                 meant = durations.read(node.text or "")

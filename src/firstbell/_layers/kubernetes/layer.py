@@ -23,6 +23,8 @@ class _Rule(NamedTuple):
     path: str
     kind: str  # Exact, Prefix, Characters or Regex
     services: tuple[str | None, ...]
+    method: str | None = None
+    picky: bool = False  # it wants a header or a query, which the described call does not have
 
 
 class Kubernetes:
@@ -96,7 +98,7 @@ class Kubernetes:
         own = [
             f"{f.message} ({f.path}:{f.line})"
             for f in self.findings
-            if f.severity == "error" and f.path == rule.owner.path
+            if (f.severity == "error" or f.code == "incomplete") and f.path == rule.owner.path
         ]
         return [
             first._replace(warnings=(*first.warnings, *own)),
@@ -152,14 +154,16 @@ def _rules(manifest: Manifest) -> Iterator[_Rule]:
         kinds = {"Exact": "Exact", "RegularExpression": "Regex"}
         for rule in spec["rules"].items:
             services = tuple(each["name"].text for each in rule["backendRefs"].items)
-            for path in [each["path"] for each in rule["matches"].items] or [Node()]:
+            for match in rule["matches"].items or [Node()]:
                 yield _Rule(
                     manifest,
                     rule,
                     hosts,
-                    path["value"].text or "/",
-                    kinds.get(path["type"].text or "", "Prefix"),
+                    match["path"]["value"].text or "/",
+                    kinds.get(match["path"]["type"].text or "", "Prefix"),
                     services,
+                    match["method"].text,
+                    bool(match["headers"].items or match["queryParams"].items),
                 )
     elif manifest.kind == "Ingress":
         notes = manifest.node["metadata"]["annotations"]
@@ -197,8 +201,10 @@ def _rules(manifest: Manifest) -> Iterator[_Rule]:
             )
 
 
-def _rank(rule: _Rule, host: str, path: str) -> tuple[int, bool, int] | None:
-    """How well a rule matches: the host first, then an exact path, then the longest."""
+def _rank(rule: _Rule, host: str, path: str) -> tuple[int, ...] | None:
+    """How well a rule matches a POST: by host, exact path, longest path, and then method."""
+    if rule.picky or rule.method not in (None, "POST"):
+        return None
     names = [name.lower() for name in rule.hosts]
     wild = any(name.startswith("*.") and host.endswith(name[1:]) for name in names)
     by_host = 3 if host in names else 2 if wild else 0 if names else 1
@@ -215,4 +221,5 @@ def _rank(rule: _Rule, host: str, path: str) -> tuple[int, bool, int] | None:
         fits = f"{path}/".startswith(rule.path.rstrip("/") + "/")
     else:
         fits = path == rule.path if rule.kind == "Exact" else path.startswith(rule.path)
-    return (by_host, rule.kind == "Exact", len(rule.path)) if by_host and fits else None
+    rank = by_host, rule.kind == "Exact", len(rule.path), bool(rule.method)
+    return rank if by_host and fits else None

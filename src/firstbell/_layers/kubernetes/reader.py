@@ -19,6 +19,9 @@ _HELM = re.compile(
 _BARE = re.compile(r"(?m)^\s*(?:- )?(?:[\w./-]+:\s+)?(?:\{\{|\{%)")
 
 
+_SEVERITIES: dict[str, Severity] = {"config-rejected": "error", "incomplete": "note"}
+
+
 class Manifest(NamedTuple):
     path: str
     node: Node
@@ -41,7 +44,7 @@ class Manifest(NamedTuple):
     def finding(
         self, setting: str, node: Node, code: str, message: str, suggestion: str
     ) -> Finding:
-        severity: Severity = "error" if code == "config-rejected" else "warning"
+        severity = _SEVERITIES.get(code, "warning")
         return Finding(code, severity, setting[:120], self.path, node.line, message, suggestion)
 
 

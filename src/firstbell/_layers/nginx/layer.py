@@ -13,6 +13,7 @@ from .match import Chain
 from .reader import Directive, Reader, RejectedError
 
 _MOST_HOPS = 5
+_OTHER_PASSES = ("uwsgi_pass", "fastcgi_pass", "scgi_pass", "grpc_pass")
 _STREAMS = re.compile(r"(?i)mcp|sse|stream|event")
 
 
@@ -74,6 +75,9 @@ class Nginx:
         server = match.server(servers, url)
         locations, path, answered = match.resolve(server, match.normalised(url.path))
         unseen = tuple(f.message for f in self.findings if f.code == "incomplete")
+        if not answered and (other := [n for n in _OTHER_PASSES if locations[-1].all(n)]):
+            said = f"nginx passes the call on with {other[0]}, whose timers are not modelled."
+            return Hop(notes=notes, warnings=(said, *unseen))
         if answered or not _passes(locations[-1]):
             does = answered or f"handles it in {hop.title(locations[-1])}, which has no proxy_pass"
             return Hop(

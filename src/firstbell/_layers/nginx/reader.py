@@ -1,6 +1,7 @@
 """nginx's syntax, with includes followed. crossplane supplies the tokens."""
 
 import codecs
+import fnmatch
 import glob
 import os
 import re
@@ -15,6 +16,8 @@ from ..._model.path import Given
 MOST_DEPTH = 40
 MOST_DIRECTIVES = 100_000
 _PLACEHOLDER = re.compile(r"\{\{[^{}\n]*\}\}|\{%[^\n]*?%\}")
+_DUMPED = re.compile(rb"(?m)^# configuration file (.+):\r?\n")  # in the output of `nginx -T`
+_BELOW_PREFIX = ("sites-available", "sites-enabled", "conf.d", "http.d", "snippets")
 _STANDS_IN = "${PLACEHOLDER}"
 _LUA = re.compile(r"(_by_lua_block\b[^{\n]*)\{")
 _LUA_TOKEN = re.compile(r"""[{}]|--[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""")
@@ -48,8 +51,12 @@ class Reader:
     def __init__(self, main: Given) -> None:
         self.files = [main.path]
         self.findings: list[Finding] = []
-        self._main = main
-        self._prefix = os.path.dirname(main.path)
+        parts = _DUMPED.split(main.data)
+        self._dump = dict(zip(map(os.fsdecode, parts[1::2]), parts[2::2], strict=True))
+        self._main = Given(*next(iter(self._dump.items()))) if self._dump else main
+        self._prefix = os.path.dirname(self._main.path)
+        if os.path.basename(self._prefix) in _BELOW_PREFIX:
+            self._prefix = os.path.dirname(self._prefix)
         self._count = 0
         self._missing: list[Directive] = []
 
@@ -66,7 +73,7 @@ class Reader:
             if not _is_stock(name):
                 message = f"The included file {name} is not here, so any timers in it are not seen."
                 self._incomplete(
-                    include, message, "Run this where nginx runs, or name that file with --via."
+                    include, message, "Give the output of `nginx -T`, or run this where nginx runs."
                 )
         return top
 
@@ -140,6 +147,11 @@ class Reader:
                 include, "include takes one argument", "Look for a missing semicolon."
             )
         pattern = include.args[0]
+        if self._dump:
+            paths = fnmatch.filter(self._dump, os.path.join(self._prefix, pattern))
+            return [
+                each for path in paths for each in self._file(path, self._dump[path], depth + 1)
+            ]
         if re.search(r"[*?\[]", pattern):
             paths = sorted(glob.glob(os.path.join(glob.escape(self._prefix), self._local(pattern))))
             paths = [path for path in paths if not os.path.isdir(path)]

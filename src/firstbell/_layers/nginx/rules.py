@@ -90,7 +90,8 @@ def _validate_one(each: Directive, context: str, seen: set[str]) -> None:
         raise RejectedError(
             each,
             f"{name} takes one argument",
-            "Write a time with no space, as 1h30m, or add the missing semicolon.",
+            "Add the missing semicolon"
+            + (", or write 1h30m with no space." * (name in _TIMES) or "."),
         )
     if name in seen:
         raise RejectedError(

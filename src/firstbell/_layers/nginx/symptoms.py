@@ -13,6 +13,7 @@ _READ = Cause(
     "Raise it, or have the server send keep-alives. Raising the agent's timeout does not help.",
     (60,),
     tell='error.log says "while reading"',
+    twin="kubernetes.proxy-read-timeout",
 )
 _CONNECT = Cause(
     "nginx.proxy_connect_timeout",
@@ -22,6 +23,7 @@ _CONNECT = Cause(
     "Find out why the server does not accept connections.",
     (60,),
     tell='error.log says "while connecting"',
+    twin="kubernetes.proxy-connect-timeout",
 )
 _SEND = Cause(
     "nginx.proxy_send_timeout",
@@ -31,6 +33,7 @@ _SEND = Cause(
     "Find out why the server does not read the request.",
     (60,),
     tell='a request of megabytes; error.log says "while sending request"',
+    twin="kubernetes.proxy-send-timeout",
 )
 _CLIENT = Cause(
     "nginx.send_timeout",

@@ -69,12 +69,20 @@ class Spool:
             # A silent command never costs a file.
             if data and self._file < 0:
                 self._file = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600)
+                self._claim()
             wire.write(self._file, data)
             moved = len(data)
             if self.size < _SMALL_PIPE <= self.size + moved:
                 self._widen()
         self.size += moved
         return moved
+
+    def _claim(self) -> None:
+        """Keep the file from being pruned while it is in use, where the file system has locks."""
+        try:  # noqa: SIM105
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            pass
 
     def _widen(self) -> None:
         if sys.platform == "linux":

@@ -42,7 +42,8 @@ class Servers:
 
     def start(self, store: Store, setup: Setup, call: Tool) -> "ToolJob":
         try:
-            json.dumps(dict(call.arguments or {}))
+            if call.arguments:
+                json.dumps(dict(call.arguments))
         except (TypeError, ValueError, RecursionError) as error:
             raise FirstbellError(f"the tool's arguments are not JSON: {error}") from None
         if setup is not self._setup or len(self._prepared) > 256:
@@ -96,6 +97,8 @@ class ToolJob(Job):
         self._fault = ""
         self._junk = ""
         super().__init__(store, plan.timers, plan.background)
+        if call.background and not plan.background:
+            self.warnings = (f"{names.NO_BACKGROUND} is on, so the call runs in the foreground.",)
         self._exchange = Exchange(self.watch.note)
         connection.callers.add(self)
 
@@ -107,7 +110,7 @@ class ToolJob(Job):
             f"{notices.moved(what, bell, self.id)} It is still running. "
             + notices.upcoming(self.watch.upcoming()),
             bell=bell.name if bell else None,
-            task=self,
+            task=self.task,
             elapsed_s=self._elapsed(),
         )
 

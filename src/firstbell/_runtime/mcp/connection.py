@@ -21,6 +21,8 @@ JUNK_GRACE = 3.0
 
 
 class Caller(Protocol):
+    moved: bool
+
     def heard_bytes(self) -> None: ...
     def heard_junk(self, what: str) -> None: ...
     def fail(self, fault: str) -> None: ...
@@ -122,5 +124,6 @@ class Connection:
 
     def _give_up(self, what: str) -> None:
         self.retire()
-        for caller in list(self.callers):
+        # Nobody is held up by a task, so it is left to its timers: its result may yet come.
+        for caller in [each for each in self.callers if not each.moved]:
             caller.fail(what)

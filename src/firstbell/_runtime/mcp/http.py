@@ -17,6 +17,7 @@ class Exchange:
     def __init__(self, note: Callable[[Event], None]) -> None:
         self.note = note
         self.status = 0
+        self.in_session = False
         self.aborted = False
         self.scope: anyio.CancelScope | None = None
 
@@ -46,7 +47,7 @@ class Client(httpx2.AsyncClient):
         self, request: httpx2.Request, *, stream: bool = False, **options: object
     ) -> httpx2.Response:
         exchange, posts = EXCHANGE.get(), request.method == "POST"
-        if posts and "id" not in json.loads(request.content):
+        if posts and "id" not in json.loads(await request.aread()):
             exchange = None  # a notification, such as the call's own cancellation
         response = httpx2.Response(202 if posts else 405, request=request)
         self.posting += posts
@@ -64,6 +65,7 @@ class Client(httpx2.AsyncClient):
             self.status = response.status_code
         if exchange:
             exchange.status = response.status_code
+            exchange.in_session = "mcp-session-id" in request.headers
             exchange.note("headers")
         on_bytes = self._on_bytes if not posts else None
         response.stream = _Body(cast(httpx2.AsyncByteStream, response.stream), exchange, on_bytes)

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
 
 import anyio
+from mcp import MCPError
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
@@ -80,14 +81,17 @@ class Link:
             or getattr(response, "status_code", 0)
             or (self._http.status if self._http else 0)
         )
+        # Where the server gave no words of its own, the SDK supplies some.
+        own = isinstance(error, MCPError) and "returned an error response" not in str(error)
+        words = f" ({one_line(str(error), 300)})" if own else ""
         if status in (401, 403):
             return (
-                f"wants authorization (HTTP {status}). firstbell does not do OAuth: "
+                f"wants authorization: HTTP {status}{words}. firstbell does not do OAuth: "
                 "give a token in a header"
             )
         if status >= 400:
             hint = ", so a proxy's timer probably rang" if status in (504, 524) else ""
-            return f"answered HTTP {status}{hint}"
+            return f"answered HTTP {status}{words}{hint}"
         if "ended without a response" in str(error):
             return "closed its response before the result: it crashed, or a proxy's timer rang"
         cause: BaseException | None = error
