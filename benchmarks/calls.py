@@ -76,6 +76,10 @@ def lateness():
             await result.task.stop()
         return (took - seconds) * 1000
 
+    async def late_task(session, seconds):
+        started = await session.run(fb.Bash("exec sleep 30", timeout=seconds, background=True))
+        return ((await started.task.wait()).elapsed_s - started.elapsed_s - seconds) * 1000
+
     async def main():
         async with fb.Session() as session:
             for crowd in (0, 200):
@@ -86,8 +90,8 @@ def lateness():
                     found = [await late(session, action, 0.05) for _ in range(200)]
                     _lateness(f"{action}, {crowd} others running", found)
         async with fb.Session() as session:
-            found = await asyncio.gather(*(late(session, "stop", 2 + n / 100) for n in range(200)))
-            _lateness("stop, 200 started at once", found)
+            found = await asyncio.gather(*(late_task(session, 2 + n / 100) for n in range(200)))
+            _lateness("200 tasks stopped within 2 s", found)
 
     print("From the call to its result, less the timeout, so starting and killing are included.")
     asyncio.run(main())

@@ -8,7 +8,8 @@ Status = Literal["ok", "failed", "stopped", "background"]
 
 
 class _Job(Protocol):
-    id: str
+    @property
+    def id(self) -> str: ...
 
     async def wait(self, *, timeout: float | None = None) -> "Result": ...
     async def stop(self) -> "Result": ...

@@ -15,8 +15,6 @@ from .watch import Watch
 
 class Job(ABC):
     def __init__(self, store: Store, timers: Iterable[Timer], background: bool) -> None:
-        self.id = store.new_id()
-        self.path = store.output(self.id)
         self.watch = Watch(timers, self._rang)
         self.warnings: tuple[str, ...] = ()  # the session's, which join the call's own
         self.moved = False
@@ -27,6 +25,14 @@ class Job(ABC):
         loop = asyncio.get_running_loop()
         self.released: asyncio.Future[None] = loop.create_future()  # it has moved or ended
         self.work = loop.create_task(self._own())
+
+    @cached_property
+    def id(self) -> str:
+        return self._store.new_id()
+
+    @cached_property
+    def path(self) -> str:
+        return self._store.output(self.id)
 
     @cached_property
     def task(self) -> Task:

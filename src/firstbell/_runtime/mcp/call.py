@@ -8,7 +8,7 @@ from contextlib import suppress
 import anyio
 from mcp import MCPError
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
-from mcp_types import CallToolResult
+from mcp_types import CallToolResult, TextContent
 
 from ..._config import Config, stack
 from ..._layers.claude_code import mcp as planner
@@ -154,6 +154,9 @@ class ToolJob(Job):
             connection.leave(self)
         if answer is None:
             return self._unanswered()
+        match answer.content:
+            case [TextContent(text=text)] if self._is_plain(answer, text):
+                return Result("ok", text, elapsed_s=self._elapsed())
         blocks = [
             block.model_dump(mode="json", by_alias=True, exclude_none=True)
             for block in answer.content
@@ -165,6 +168,14 @@ class ToolJob(Job):
                 "isError": answer.is_error,
             }
         )
+
+    def _is_plain(self, answer: CallToolResult, text: str) -> bool:
+        """The usual answer, a short text, which no limit and no remark applies to."""
+        declared = self._connection.declared.get(self._call.name)
+        # A character is at most 4 bytes, and so at most a token.
+        short = len(text) <= min(self._limits.tokens.size, output.WARN_TOKENS)
+        special = answer.is_error or declared or self.moved or self._junk
+        return short and not special and answer.structured_content is None
 
     async def _ask(self) -> CallToolResult | None:
         connection, call = self._connection, self._call
