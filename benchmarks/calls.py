@@ -1,6 +1,7 @@
 """What a shell call costs."""
 
 import asyncio
+import math
 import os
 import resource
 import statistics
@@ -42,14 +43,13 @@ def true():
 def gigabyte():
     """Each in a process of its own, so that its peak memory is its own."""
     found = {name: [] for name in ("> file", *RUNNERS)}
-    for turn in range(7):
-        for name in list(found)[: None if turn < 2 else 2]:
-            said = subprocess.run(
-                [sys.executable, __file__, name], capture_output=True, text=True
-            ).stdout
-            found[name].append([float(word) for word in said.split()] or [float("nan")] * 2)
-            subprocess.run(["find", ".", "-size", "+1M", "-delete"])
-    floor = statistics.median(seconds for seconds, _ in found["> file"])
+    # The peers go last: after a run that took gigabytes, the next pays for fresh pages.
+    floor, ours, *peers = found
+    for name in [floor, ours, ours, floor] * 8 + peers * 3:
+        said = subprocess.run([sys.executable, __file__, name], capture_output=True, text=True)
+        found[name].append([float(word) for word in said.stdout.split()] or [math.nan] * 2)
+        subprocess.run(["find", ".", "-size", "+1M", "-delete"])
+    floor = statistics.median(seconds for seconds, _ in found[floor])
     for name, runs in found.items():
         seconds, megabytes = (statistics.median(each) for each in zip(*runs, strict=True))
         print(f"{name:32}{seconds:7.2f} s {seconds / floor:6.2f}x {megabytes:8.1f} MB more")
@@ -122,17 +122,21 @@ def many():
             results = [await each.task.wait() if each.task else each for each in started]
             took += time.perf_counter() - start
         right = sum(result.text == f"{n}\n" for n, result in enumerate(results))
-        print(
-            f"{count:5} at once: {right} right, {took / count * 1000:.2f} ms and "
-            f"{grown / count:.2f} MB a call"
-        )
         os.close(gate)
         os.unlink("gate")
+        return count - right, took / count * 1000, grown / count
 
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    for count in (200, 2000):
-        asyncio.run(main(count))
+    found = {200: [], 2000: []}
+    for count in [*found] * 5:
+        found[count].append(asyncio.run(main(count)))
+    for count, runs in found.items():
+        wrong, times, sizes = zip(*runs, strict=True)
+        print(
+            f"{count:5} at once: {sum(wrong)} wrong; a call: {statistics.median(times):.2f} ms "
+            f"({min(times):.2f} to {max(times):.2f}) and {statistics.median(sizes):.2f} MB"
+        )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The real output cap, and a long run of mixed calls."""
 
 import asyncio
+import gc
 import os
 import random
 import sys
@@ -42,11 +43,12 @@ def cap():
 
 def soak():
     def census(label):
+        gc.collect()
         me = psutil.Process()
         below = len(me.children(recursive=True))
         print(
             f"{label:14}{below:4} processes {me.num_fds():4} descriptors "
-            f"{me.memory_info().rss / 1e6:7.1f} MB",
+            f"{me.memory_info().rss / 1e6:7.1f} MB {sys.getallocatedblocks():8} live allocations",
             flush=True,
         )
 

@@ -100,6 +100,8 @@ def table():
 
 
 async def _main():
+    # We lead the terminal's session, so our exit would hang up on orphans and hide them.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     if await trial(*sys.argv[1:]):
         Path("passed").touch()
     os._exit(0)  # a thread that still waits on the command must not hide it
