@@ -274,8 +274,13 @@ def test_an_ingress_owns_the_timer_behind_a_504(project):
 @pytest.mark.parametrize("command", ["redis-cli AUTH hunter2", "echo hunter2 | sudo -S true"])
 def test_a_plain_word_can_be_a_secret(project, command):
     path = transcript(project, call(1, command, RECEIPT, took=2))
-    assert fb.why(CONFIG, str(path))[0].call.endswith(" ...")
+    assert fb.why(CONFIG, path)[0].call.endswith(" ...")
     assert "hunter2" not in project.ask("why").stdout
+
+
+def test_a_string_is_never_taken_for_a_path(project):
+    path = project.write("a.log", RECEIPT)
+    assert (causes(path), causes(str(path))) == (["bash.timeout"], [])
 
 
 def test_a_tools_own_command_timeout_is_not_bashs(project):

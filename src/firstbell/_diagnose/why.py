@@ -26,14 +26,14 @@ def why(
     after: float | None = None,
     since: float | None = None,
 ) -> list[Incident]:
-    """Incidents in a message, or in the log, transcript or folder at a path.
+    """Incidents in a message (a `str`), or in a log, transcript or folder (a `Path`).
 
     With no source, the project's transcripts are read; `since` keeps the last so many seconds.
     `after` is how long the call lasted, which tells causes with one wording apart.
     """
     durations.require("after", after)
     durations.require("since", since)
-    if isinstance(source, str) and not os.path.exists(source):
+    if isinstance(source, str):  # it may be a tool's output, so it never names a file
         return from_text(config, source, after)[0]
     path = os.fspath(source) if source else None
     if path and not is_transcript(path):
