@@ -1,5 +1,6 @@
 """The timers and output limits of a Bash call."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..._model import durations
@@ -16,6 +17,12 @@ _LIFE = {
     "print": rules.LIFE_PRINT,
     "stream-json": rules.LIFE_STREAM,
 }
+
+
+class _Asked(NamedTuple):
+    timeout: float | None = None
+    idle: float | None = None
+    background: bool = False
 
 
 class BashPlan(NamedTuple):
@@ -42,10 +49,16 @@ def ceiling(settings: Settings) -> tuple[float, tuple[Origin, ...]]:
 
 
 def usual_timeout(settings: Settings) -> float:
-    return _timeout(settings, ANY_COMMAND)[0]
+    return _timeout(settings, _Asked())[0]
 
 
 def plan(setup: Setup, call: Bash) -> BashPlan:
+    asked = _Asked(call.timeout, call.idle, call.background)
+    return _plan(setup, asked, _why_stopped(setup, call))
+
+
+@lru_cache(maxsize=64)  # most of a session's calls differ only in their command
+def _plan(setup: Setup, call: _Asked, why_stopped: str) -> BashPlan:
     settings = setup.settings
     switch = settings.read(names.NO_BACKGROUND)
     background = call.background and not switch.number
@@ -59,7 +72,7 @@ def plan(setup: Setup, call: Bash) -> BashPlan:
             f"The timeout of {durations.show(call.timeout)} is clamped to the ceiling of "
             f"{durations.show(seconds)}; {names.BASH_MAX} raises it."
         )
-    why_stopped = f"{names.NO_BACKGROUND} is on" if switch.number else _why_stopped(setup, call)
+    why_stopped = f"{names.NO_BACKGROUND} is on" if switch.number else why_stopped
     action: Action = "stop" if why_stopped else "background"
     quirks = Quirks(earliest=0 if why_stopped else setup.host.rule(rules.EARLIEST_MOVE))
     timers = []
@@ -82,7 +95,7 @@ def _seconds(milliseconds: float) -> float:
     return min(milliseconds / 1000, durations.LONGEST)
 
 
-def _asked(call: Bash, granted: float) -> Origin:
+def _asked(call: _Asked, granted: float) -> Origin:
     assert call.timeout
     shown = durations.show(call.timeout)
     if granted < call.timeout:
@@ -90,7 +103,7 @@ def _asked(call: Bash, granted: float) -> Origin:
     return Origin("timeout", shown, THE_CALL, None, "applied")
 
 
-def _timeout(settings: Settings, call: Bash) -> tuple[float, tuple[Origin, ...]]:
+def _timeout(settings: Settings, call: _Asked) -> tuple[float, tuple[Origin, ...]]:
     usual = settings.read(names.BASH_DEFAULT)
     if not call.timeout:
         number, origins = usual.otherwise(
@@ -126,7 +139,7 @@ def _why_stopped(setup: Setup, call: Bash) -> str:
     return ""
 
 
-def _life(setup: Setup, call: Bash, granted: float, background: bool) -> list[Timer]:
+def _life(setup: Setup, call: _Asked, granted: float, background: bool) -> list[Timer]:
     rule, settings = setup.host.rule, setup.settings
     least = rule(_LIFE[setup.mode])
     if least is None:
