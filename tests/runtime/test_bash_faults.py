@@ -205,7 +205,9 @@ async def test_a_keeper_that_is_killed_or_frozen_leaves_no_orphan(how):
 
 async def test_the_keepers_parent_is_replaced_if_it_is_killed(session):
     await session.run(fb.Bash("true"))
-    session._shell.pool.parent.process.kill()
+    parent = session._shell.pool.parent.process
+    parent.send_signal(signal.SIGSTOP)  # so that it dies with requests unanswered
+    asyncio.get_running_loop().call_later(0.2, parent.kill)
     results = await asyncio.gather(*(session.run(fb.Bash("echo hi")) for _ in range(5)))
     assert [result.text for result in results] == ["hi\n"] * 5
 

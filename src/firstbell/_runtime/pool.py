@@ -15,6 +15,7 @@ from .launch import Parent, launch
 Message = tuple[Any, ...]
 _MOST_IDLE = 16
 _MOST_STARTING = 8
+_DYING = 0.05
 _CLOSING = 6.0  # past a keeper's own grace and its patience with the unkillable
 
 
@@ -76,7 +77,12 @@ class Pool:
         if line := self._reused():
             return line
         async with self._starting:
-            return self._reused() or await self._start()
+            try:
+                return self._reused() or await self._start()
+            except OSError:
+                # The parent may have been dying. Once that shows, the next start replaces it.
+                await asyncio.sleep(_DYING)
+                return self._reused() or await self._start()
 
     def give_back(self, line: Line) -> None:
         line.hear = None
