@@ -72,10 +72,11 @@ def load(
 
 
 def _checked(timers: Iterable[Timer]) -> tuple[Timer, ...]:
-    given = tuple(timers) if isinstance(timers, Iterable) else (None,)
-    if not all(isinstance(timer, Timer) for timer in given):
-        raise FirstbellError("timers takes a list of Timer objects")
-    return tuple(filter(None, given))
+    if isinstance(timers, Iterable):
+        given = tuple(timers)
+        if all(isinstance(timer, Timer) for timer in given):
+            return given
+    raise FirstbellError("timers takes a list of Timer objects")
 
 
 def read(

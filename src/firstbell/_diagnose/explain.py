@@ -223,10 +223,11 @@ def _changes(subject: Subject, hops: list[Hop], call: Behaviour) -> list[Change]
         at, hop = next(
             (i, hop) for i, hop in enumerate(hops) if any(t is timer for t in hop.timers)
         )
-        opened = [each._replace(relay=None, unbuffer=None) for each in hops]
-        unbuffered = path.race(opened, call, _AS_ASSUMED, background=subject.background)
-        if any(each.unbuffer for each in hops) and all(t.action != "stop" for _, t in unbuffered):
-            return [*changes.values(), *(each.unbuffer for each in hops if each.unbuffer)]
+        if unbuffer := [each.unbuffer for each in hops if each.unbuffer]:
+            opened = [each._replace(relay=None) for each in hops]
+            left = path.race(opened, call, _AS_ASSUMED, background=subject.background)
+            if all(t.action != "stop" for _, t in left):
+                return [*changes.values(), *unbuffer]
         needed = durations.with_margin(
             call.connect_takes if timer.binding is Binding.CONNECT else call.takes
         )

@@ -41,6 +41,11 @@ def _only(text: str, *causes: Cause) -> list[Sighting]:
     return [seen for seen in messages.in_message(text) if seen.causes[0] in causes]
 
 
+def _waited(answer: Answer, receipts: list[Sighting]) -> list[Sighting]:
+    """A receipt that came sooner than its own time is only quoted."""
+    return [seen for seen in receipts if answer.at - answer.use.at >= (seen.seconds or 0) - 1]
+
+
 def _is_cut(text: str) -> bool:
     middle = len(text) // 2
     return len(text) > _EXCERPT_AT_LEAST and bool(_CUT.search(text, middle - 200, middle + 200))
@@ -56,8 +61,7 @@ def _command(answer: Answer) -> list[Sighting]:
         return found + [Sighting((symptoms.EXCERPT,))] * _is_cut(text)
     if not isinstance(record, dict):  # a subagent's rows may have no record
         receipts = _only(text[-1200:], symptoms.MOVED) if "moved to the background" in text else []
-        waited = [seen for seen in receipts if answer.at - answer.use.at >= (seen.seconds or 0) - 1]
-        return waited or [Sighting((symptoms.INLINE,))] * text.startswith(_SAVED)
+        return _waited(answer, receipts) or [Sighting((symptoms.INLINE,))] * text.startswith(_SAVED)
     if is_number(record.get("timedOutAfterMs")):
         return [Sighting((symptoms.MOVED,), min(max(0, record["timedOutAfterMs"]), 1e12) / 1000)]
     if record.get("backgroundTaskId") and not answer.use.background:
@@ -78,8 +82,7 @@ def _tool(answer: Answer) -> list[Sighting]:
         found = [seen for seen in found if not seen.causes[0].name.startswith("bash.")]
         return found or [Sighting((symptoms.ERROR_EXCERPT,))] * _is_cut(text)
     if text.startswith('MCP tool "'):
-        receipts = _only(text[:400], symptoms.BACKGROUND)
-        return [seen for seen in receipts if answer.at - answer.use.at >= (seen.seconds or 0) - 1]
+        return _waited(answer, _only(text[:400], symptoms.BACKGROUND))
     if text.startswith("Error: result ("):
         return _only(text[:900], symptoms.TOKENS)
     if text.startswith(_SAVED):

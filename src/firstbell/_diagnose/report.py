@@ -154,22 +154,11 @@ def _limits(limits: Iterable[Limit], shorten: Shorten) -> list[Line]:
 
 
 def _alternatives(call: Explanation, shorten: Shorten) -> list[Line]:
-    return [
-        line
-        for other in call.alternatives
-        for line in wrapped(
-            shorten(
-                f"If {other.when}"
-                + (
-                    f" ({other.rings[0].timer})."
-                    if other.between_s
-                    else f": {_bells(other.rings)}."
-                )
-            ),
-            "  ",
-            hang=2,
-        )
-    ]
+    lines = []
+    for other in call.alternatives:
+        then = f" ({other.rings[0].timer})" if other.between_s else f": {_bells(other.rings)}"
+        lines += wrapped(shorten(f"If {other.when}{then}."), "  ", hang=2)
+    return lines
 
 
 def _bells(rings: Sequence[Ring]) -> str:

@@ -48,7 +48,7 @@ def documents(path: str, text: str) -> list[Node]:
 
 
 def _build(path: str, events: Iterator[Any]) -> Iterator[Node]:
-    # Aliases share nodes. `sizes` counts what each would expand to, to refuse a billion laughs.
+    # Aliases share nodes. Each counts as what it would expand to, to refuse a billion laughs.
     stack: list[tuple[Node, list[Node], str | None, int]] = []
     anchors: dict[str, tuple[Node, int]] = {}
     count = 0

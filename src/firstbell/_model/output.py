@@ -7,7 +7,6 @@ from .timers import Origin
 
 Verdict = Literal["valid", "failure"]
 Form = Literal["inline", "saved", "cut"]
-Unit = Literal["characters", "UTF-16 units"]
 
 PREVIEW = 2_000
 EXCERPT = 10_000

@@ -94,6 +94,10 @@ def split_url(url: str) -> SplitResult:
     return parts
 
 
+def is_secure(url: SplitResult) -> bool:
+    return url.scheme in ("https", "wss")
+
+
 def through(layers: Sequence[Layer], url: str | None) -> Route:
     def route(flipped: Flipped) -> list[Hop]:
         hops: list[Hop] = []

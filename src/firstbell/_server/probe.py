@@ -6,7 +6,6 @@ import time
 from collections import deque
 from typing import Any, NamedTuple, Protocol
 
-from .._files.jsondoc import table
 from .._model import durations
 from .._model.errors import FirstbellError
 from .._model.text import escape
@@ -62,10 +61,7 @@ class Probe:
             await asyncio.sleep(self._connect_takes)
         if request["method"] != "tools/call":
             return rpc.routine(request, "firstbell-probe", self._tools)
-        name, arguments = (
-            rpc.params(request).get("name"),
-            table(rpc.params(request).get("arguments")),
-        )
+        name, arguments = (rpc.params(request).get("name"), rpc.arguments(request))
         if name == "report":
             return rpc.answer(request, rpc.text("\n".join(self._reports) or "No call has ended."))
         if name != "work":

@@ -13,6 +13,8 @@ from .._runtime.watch import Watch
 from . import rpc, stdio, tasks
 from .rpc import Json
 
+_ANSWER_KEYS = ("inputResponses", "requestState")
+
 
 class Relay(Protocol):
     store: Store
@@ -61,18 +63,10 @@ class Call:
         self.finish(rpc.answer(self.request, rpc.text(text, error=True)))
 
     async def wait(self, request: Json, seconds: float) -> Json:
-        answers = {
-            key: value
-            for key, value in rpc.params(request).items()
-            if key in ("inputResponses", "requestState")
-        }
+        answers = {key: value for key, value in rpc.params(request).items() if key in _ANSWER_KEYS}
         if answers and self.done and self._result().get("resultType") == "input_required":
             # The client has answered the server's question, and sent that to the tool it called.
-            given = {
-                k: v
-                for k, v in rpc.params(self.request).items()
-                if k not in ("inputResponses", "requestState")
-            }
+            given = {k: v for k, v in rpc.params(self.request).items() if k not in _ANSWER_KEYS}
             self._begin()
             self._relay.dispatch(self, self.request | {"params": given | answers})
         self._listeners.append(token := rpc.meta(request).get("progressToken"))

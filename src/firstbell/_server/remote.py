@@ -88,7 +88,7 @@ class Remote:
             mirrored = inbound.x_mcp_header_map(
                 self._schemas.get(name) if method == "tools/call" else None
             )
-            headers |= inbound.mcp_param_headers(mirrored, table(params.get("arguments")))
+            headers |= inbound.mcp_param_headers(mirrored, rpc.arguments(message))
         return headers
 
     def _read(self, item: SessionMessage) -> bool:

@@ -41,6 +41,10 @@ def meta(message: Json) -> Json:
     return table(params(message).get("_meta"))
 
 
+def arguments(message: Json) -> Json:
+    return table(params(message).get("arguments"))
+
+
 def is_request(message: Json) -> bool:
     return "method" in message and id_of(message.get("id")) is not None
 

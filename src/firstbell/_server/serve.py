@@ -1,7 +1,6 @@
 """The Bash tool and its tasks, as an MCP server on stdio."""
 
 from .._config import Config
-from .._files.jsondoc import table
 from .._layers.claude_code import bash
 from .._model import durations
 from .._model.calls import Bash
@@ -114,7 +113,7 @@ async def serve(config: Config, within: float) -> None:
             if name != "bash":
                 return rpc.refuse(request, rpc.INVALID_PARAMS, "Unknown tool")
             try:
-                return rpc.answer(request, await run(table(rpc.params(request).get("arguments"))))
+                return rpc.answer(request, await run(rpc.arguments(request)))
             except FirstbellError as error:
                 return rpc.answer(request, rpc.text(str(error), error=True))
 

@@ -7,7 +7,6 @@ from collections import OrderedDict
 from subprocess import DEVNULL, PIPE
 from typing import Any, Protocol
 
-from .._files.jsondoc import table
 from .._model import durations
 from .._model.errors import FirstbellError
 from .._model.timers import Binding, Origin, Timer
@@ -63,7 +62,7 @@ class Tasks:
             self._known.pop(next(ended, ""), None)
 
     def knows(self, request: Json) -> bool:
-        return str(table(rpc.params(request).get("arguments")).get("id")) in self._known
+        return str(rpc.arguments(request).get("id")) in self._known
 
     def tools(self) -> list[Json]:
         task_id = ("string", "The ID from the receipt, or from the notice of a saved output.")
@@ -95,7 +94,7 @@ class Tasks:
         return [wait | reads, stop, read | reads]
 
     async def call(self, request: Json) -> Json:
-        name, arguments = rpc.params(request)["name"], table(rpc.params(request).get("arguments"))
+        name, arguments = rpc.params(request)["name"], rpc.arguments(request)
         task_id = str(arguments.get("id"))
         try:
             if task_id not in self._known:

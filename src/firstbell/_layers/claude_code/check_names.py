@@ -24,8 +24,7 @@ _REAL_KEYS = ("askUserQuestionTimeout", "dialogExpiry")
 _INVENTED_KEY = re.compile(
     r"(?i)(llm|api|bash|mcp|tool|command|shell|request|default|max)*timeout(ms|seconds)?"
 )
-_LIMITS = (*names.VARIABLES, names.MAX_CHARS)
-_KNOWN = {name.upper() for name in (*_LIMITS, *names.UNRELATED, *_REAL_KEYS)}
+_KNOWN = {name.upper() for name in (*names.READ, *names.UNRELATED, *_REAL_KEYS)}
 
 
 def in_file(source: Source, settings: Settings) -> Iterator[Finding]:
@@ -63,11 +62,11 @@ def _unknown(name: str, nearest: str) -> tuple[str, str]:
 
 def _buried(doc: JsonDoc, settings: Settings) -> Iterator[Finding]:
     """Real names under the wrong key, or under a key that a later duplicate replaces."""
-    if not any(name in doc.text for name in _LIMITS):
+    if not any(name in doc.text for name in names.READ):
         return
     for keys, line, counts in doc.walk():
         *parents, name = keys
-        if name not in _LIMITS or "mcpServers" in parents:
+        if name not in names.READ or "mcpServers" in parents:
             continue
         if parents not in ([], ["env"]):
             code, reason = "wrong-place", f'it stands under "{".".join(parents)[:80]}"'
@@ -92,12 +91,11 @@ def _meant(name: str, top_level: bool) -> str | None:
 
 def _nearest(name: str, top_level: bool) -> str | None:
     """The real name that was probably meant, or None if this is another program's business."""
-    real = {each.upper(): each for each in (*names.VARIABLES, names.MAX_CHARS)}
     words = set(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).upper().split("_"))
-    misspelt = get_close_matches(name[:80].upper(), real, 1, 0.92)
+    misspelt = get_close_matches(name[:80].upper(), names.BY_UPPER, 1, 0.92)
     invented = _OURS.fullmatch(name) and _LIMIT.search(name) and words <= _TOOL_WORDS
     if misspelt or not (invented or (top_level and _INVENTED_KEY.fullmatch(name[:80]))):
-        return real[misspelt[0]] if misspelt else None
+        return names.BY_UPPER[misspelt[0]] if misspelt else None
     if words & {"LLM", "API"} or (
         words <= {"CLAUDE", "CODE", "REQUEST", "TIMEOUT", "MS"} and "REQUEST" in words
     ):

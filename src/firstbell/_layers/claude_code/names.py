@@ -30,6 +30,8 @@ VARIABLES: dict[str, tuple[Kind, str]] = {
     AUTO_BACKGROUND: ("switch", "Turns on Claude Code's `mcp.background` without a terminal"),
     NEGOTIATION: ("word", "`legacy` skips the probe for the 2026 protocol"),
 }
+READ = (*VARIABLES, MAX_CHARS)
+BY_UPPER = {name.upper(): name for name in READ}
 ZERO_IS_OFF = (IDLE, BACKGROUND)
 
 REMOVED = {"CLAUDE_CODE_CONNECT_TIMEOUT_MS": "2.1.186"}

@@ -13,7 +13,6 @@ from .sources import Scope, Source
 
 Trap = Literal["dropped", "unread", "outside env", "inside env", "letter case"]
 
-_BY_UPPER = {name.upper(): name for name in (*names.VARIABLES, names.MAX_CHARS)}
 _NOTES: dict[Trap, str] = {
     "unread": "that file is never read",
     "outside env": 'it stands outside "env"',
@@ -65,12 +64,12 @@ def entries_of(source: Source) -> Iterator[Entry]:
     doc, scope = source.doc, source.scope
     if source.fault:
         note = f"that file is dropped for {source.fault.message} on line {source.fault.line}"
-        for name, value, line in doc.salvage("|".join(_BY_UPPER.values())):
+        for name, value, line in doc.salvage("|".join(names.READ)):
             yield Entry(name, name, value, doc.path, line, scope, "dropped", note)
         return
     for parents, holder in ((("env",), table(doc.data.get("env"))), ((), doc.data)):
         for written, value in holder.items():
-            if not (known := _BY_UPPER.get(written.strip().upper())):
+            if not (known := names.BY_UPPER.get(written.strip().upper())):
                 continue
             trap: Trap | None = None
             if scope == "unread" or (known == names.MAX_CHARS and source.kind == "state"):
@@ -91,7 +90,7 @@ class Settings:
         self.entries = [e for s in sources if s.kind != "servers" for e in entries_of(s)]
         self.entries += [
             Entry(name, name, scalar(environ[name]), None, None, "environment")
-            for name in _BY_UPPER.values()
+            for name in names.READ
             if name in environ
         ]
         self._readings: dict[str, Reading] = {}
@@ -119,7 +118,7 @@ class Settings:
         return self._readings[name]
 
     def read_all(self) -> None:
-        for name in _BY_UPPER.values():
+        for name in names.READ:
             self.read(name)
 
     def readable(self) -> bool:

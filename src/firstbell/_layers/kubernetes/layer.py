@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ..._files import patterns
 from ..._files.yamldoc import Node
-from ..._model.errors import FirstbellError
+from ..._model.errors import FirstbellError, place
 from ..._model.findings import Finding
-from ..._model.path import Flipped, Given, Hop, Route, split_url
+from ..._model.path import Flipped, Given, Hop, Route, is_secure, split_url
 from . import gateway, ingress, pods
 from .reader import Manifest, manifests
 
@@ -61,9 +61,7 @@ class Kubernetes:
                     )
                 )
             ]
-        return self._hops(
-            max(ranked, key=lambda each: each[0])[1], parts.scheme in ("https", "wss"), flipped
-        )
+        return self._hops(max(ranked, key=lambda each: each[0])[1], is_secure(parts), flipped)
 
     def survey(self) -> list[tuple[str, Route]]:
         routes: list[tuple[str, Route]] = [
@@ -96,7 +94,7 @@ class Kubernetes:
                 )
             )
         own = [
-            f"{f.message} ({f.path}:{f.line})"
+            f"{f.message} ({place(f.path, f.line)})"
             for f in self.findings
             if (f.severity == "error" or f.code == "incomplete") and f.path == rule.owner.path
         ]

@@ -8,7 +8,7 @@ from ..._model import durations, proxy
 from ..._model.errors import place
 from ..._model.findings import Change
 from ..._model.path import UNBUFFERED, Flipped, Hop, Unknown
-from ..._model.timers import Binding, Origin, Timer, default
+from ..._model.timers import Binding, Timer, default
 from . import match, rules
 from .match import Chain
 from .reader import Directive
@@ -39,30 +39,15 @@ def timer(chain: Chain, name: str) -> Timer:
     for each in written(chain, name):
         parsed = rules.seconds(each.args[0])
         if seconds is not None:
-            origins.append(
-                Origin(
-                    name, each.args[0], each.path, each.line, "shadowed", "an inner block sets it"
-                )
-            )
+            origins.append(each.origin("shadowed", "an inner block sets it"))
         elif parsed is None:
-            origins.append(
-                Origin(name, each.args[0], each.path, each.line, "ignored", "it is a placeholder")
-            )
+            origins.append(each.origin("ignored", "it is a placeholder"))
+        elif name == "proxy_connect_timeout" and parsed > rules.SYN_RETRIES_S:
+            seconds = rules.SYN_RETRIES_S
+            origins.append(each.origin("adjusted", "Linux gives up connecting sooner, with a 502"))
         else:
             seconds = min(parsed, durations.LONGEST)
-            capped = name == "proxy_connect_timeout" and seconds > rules.SYN_RETRIES_S
-            note = "Linux gives up connecting sooner, with a 502" if capped else ""
-            seconds = rules.SYN_RETRIES_S if capped else seconds
-            origins.append(
-                Origin(
-                    name,
-                    each.args[0],
-                    each.path,
-                    each.line,
-                    "adjusted" if capped else "applied",
-                    note,
-                )
-            )
+            origins.append(each.origin("applied"))
     if seconds is None:
         seconds, origins = rules.DEFAULT_S, [default(name, "60s"), *origins]
     binding = Binding.CONNECT if name == "proxy_connect_timeout" else Binding.IDLE

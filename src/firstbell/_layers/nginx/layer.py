@@ -7,7 +7,7 @@ from urllib.parse import SplitResult, urlunsplit
 
 from ..._model import durations
 from ..._model.findings import Finding, Severity
-from ..._model.path import Flipped, Given, Hop, Route, split_url
+from ..._model.path import Flipped, Given, Hop, Route, is_secure, split_url
 from . import hop, match, rules
 from .match import Chain
 from .reader import Directive, Reader, RejectedError
@@ -53,7 +53,7 @@ class Nginx:
         ]
 
     def _hop(self, url: SplitResult, flipped: Flipped) -> Hop:
-        tls, port = url.scheme in ("https", "wss"), match.port_of(url)
+        tls, port = is_secure(url), match.port_of(url)
         listening = [each for each in self._servers if port in match.ports(each) or not each.line]
         notes = (
             ()

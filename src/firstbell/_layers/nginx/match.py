@@ -7,6 +7,7 @@ from urllib.parse import SplitResult, unquote
 
 from ..._files import patterns
 from ..._model.errors import FirstbellError
+from ..._model.path import is_secure
 from .reader import Directive
 
 Chain = tuple[Directive, ...]  # the enclosing blocks, outermost first
@@ -14,7 +15,7 @@ _MOST_REDIRECTS = 10
 
 
 def port_of(url: SplitResult) -> int:
-    return url.port or (443 if url.scheme in ("https", "wss") else 80)
+    return url.port or (443 if is_secure(url) else 80)
 
 
 def ports(server: Directive) -> set[int]:
@@ -110,7 +111,7 @@ def adds_slash(server: Directive, path: str) -> bool:
     plain = {
         kind_of(each)[1]: each
         for each in server.all("location")
-        if "~" not in kind_of(each)[0].strip("^") or kind_of(each)[0] == "^~"
+        if not kind_of(each)[0].startswith("~")
     }
     return path not in plain and f"{path}/" in plain and bool(plain[f"{path}/"].all("proxy_pass"))
 

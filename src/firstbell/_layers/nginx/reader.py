@@ -12,6 +12,7 @@ from ..._files import disk
 from ..._model.errors import FirstbellError
 from ..._model.findings import Finding
 from ..._model.path import Given
+from ..._model.timers import Effect, Origin
 
 MOST_DEPTH = 40
 MOST_DIRECTIVES = 100_000
@@ -32,6 +33,9 @@ class Directive(NamedTuple):
 
     def all(self, name: str) -> "list[Directive]":
         return [child for child in self.block or () if child.name == name]
+
+    def origin(self, effect: Effect, note: str = "") -> Origin:
+        return Origin(self.name, self.args[0], self.path, self.line, effect, note)
 
 
 class RejectedError(Exception):
