@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from helpers import DATA, PROBE, alive, eventually, pids
+from helpers import DATA, PROBE, alive, eventually, faulty, pids
 
 GATED = "echo $$ >>pids; echo start; until [ -f go ]; do sleep 0.02; done; echo end; exit 3"
 
@@ -78,7 +78,23 @@ def test_a_killed_supervisor_ends_its_task_and_the_record_says_so(project):
     eventually(pids)
     os.kill(json.loads((project.state / f"{task}.json").read_text())["pid"], signal.SIGKILL)
     assert tasks(project, "wait", task)["status"] == "failed"
+    assert project.run("tasks", "wait", task).returncode == 125
     eventually(lambda: not alive(pids()[0]))
+
+
+@pytest.mark.parametrize(
+    ("call", "status"),
+    [
+        (["--", "kill -9 $PPID; sleep 60"], 125),  # the command's parent is its keeper
+        (["--", "exit 1"], 1),
+        (["--server=s", "--tool=die", "--trust=s"], 1),
+    ],
+)
+def test_wait_exits_as_run_would_have(project, call, status):
+    project.servers(s=faulty())
+    task = json.loads(project.run("run", "--json", "--background", *call).stdout)["task"]
+    assert project.run("tasks", "wait", task).returncode == status
+    assert project.run("run", *call).returncode == status
 
 
 def test_several_processes_use_the_records_at_once(project):

@@ -18,9 +18,10 @@ def report(result: dict[str, Any], as_json: bool) -> None:
         out.error(f"follow it with: firstbell tasks wait {result['task']}")
 
 
-def status(result: dict[str, Any]) -> int:
+def status(result: dict[str, Any], ours: bool) -> int:
+    """`ours` says whether a failure with no exit code is firstbell's own."""
     if result["status"] == "stopped":
         return 124 if result["bell"] else 130
     if result["exit_code"] is not None:
         return int(result["exit_code"])
-    return {"ok": 0, "background": 75}.get(result["status"], 1)
+    return {"ok": 0, "background": 75}.get(result["status"], 125 if ours else 1)

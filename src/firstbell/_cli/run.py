@@ -80,10 +80,7 @@ def command(
     else:
         result = detach.run(config, call, trust, None)
     outcome.report(result, as_json)
-    unstarted = (
-        isinstance(call, Bash) and result["status"] == "failed" and result["exit_code"] is None
-    )
-    sys.exit(125 if unstarted else outcome.status(result))
+    sys.exit(outcome.status(result, ours=isinstance(call, Bash)))
 
 
 def _parse(arguments: str | None) -> Any:

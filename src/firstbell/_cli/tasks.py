@@ -41,9 +41,11 @@ def command(ctx: click.Context, as_json: bool) -> None:
 @_ignored
 def wait(task_id: str, timeout: float | None, as_json: bool) -> None:
     """Wait for a task, and exit as `run` would have."""
-    task = Records().wait(task_id, timeout)
+    records = Records()
+    task = records.wait(task_id, timeout)
     outcome.report(task, as_json)
-    sys.exit(outcome.status(task))
+    ours = task["status"] == "failed" and records.failed_on_our_side(task_id)
+    sys.exit(outcome.status(task, ours))
 
 
 @command.command()

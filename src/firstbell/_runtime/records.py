@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from .._files import disk
+from .._model.calls import Bash, Tool
 from .._model.errors import FirstbellError
 from .store import Store
 
@@ -19,7 +20,7 @@ _ID = r"[0-9a-f]{10}"
 
 
 class Records:
-    """A record is `{format, id, call, started, pid, result}`, where `result` is `run --json`."""
+    """A record is `{format, id, kind, call, started, pid, result}`; `result` is `run --json`."""
 
     def __init__(self) -> None:
         self._store = Store()
@@ -30,9 +31,13 @@ class Records:
 
         fcntl.flock(disk.private(self._store.lock(task_id), os.O_RDWR | os.O_CREAT), fcntl.LOCK_EX)
 
-    def write(self, task_id: str, call: str, result: Json) -> None:
+    def write(self, task_id: str, call: Bash | Tool, result: Json) -> None:
+        if isinstance(call, Bash):
+            kind, title = "bash", call.command
+        else:
+            kind, title = "tool", f"{call.server}/{call.name}"
         started = time.time() - result["elapsed_s"]
-        record = {"format": FORMAT, "id": task_id, "call": call, "started": started}
+        record = {"format": FORMAT, "id": task_id, "kind": kind, "call": title, "started": started}
         record |= {"pid": os.getpid(), "result": result}
         disk.replace(self._path(task_id), json.dumps(record).encode())
 
@@ -70,6 +75,11 @@ class Records:
         while self._store.is_running(task_id, wait=timeout is None) and time.monotonic() < until:
             time.sleep(0.05)
         return self.show(task_id)
+
+    def failed_on_our_side(self, task_id: str) -> bool:
+        """Of a task that failed with no exit code: was it firstbell's failure, not a server's?"""
+        record = self._read(task_id)
+        return record.get("kind") == "bash" or record["result"]["status"] == "background"
 
     def stop(self, task_id: str) -> Json:
         pid = self._read(task_id)["pid"]

@@ -64,11 +64,10 @@ def main(
             if not job.moved:
                 return result
             records = Records()
-            title = call.command if isinstance(call, Bash) else f"{call.server}/{call.name}"
             records.claim(job.id)
-            records.write(job.id, title, as_json(result))
+            records.write(job.id, call, as_json(result))
             tell(result=as_json(result))
-            records.write(job.id, title, as_json(await job.wait()))
+            records.write(job.id, call, as_json(await job.wait()))
             return None
 
     try:
