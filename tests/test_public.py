@@ -12,10 +12,9 @@ from mcp import Client, StdioServerParameters
 
 import firstbell as fb
 from firstbell._cli import cli
-from firstbell._diagnose.check import CODES
-from firstbell._diagnose.explanation import Alternative, Output, Ring
-from firstbell._layers import registry
-from firstbell._model.findings import Change
+from firstbell._diagnose import messages
+from firstbell._diagnose.prediction import Alternative, Output, Ring
+from firstbell._model.findings import CODES, Change
 from firstbell._model.output import Limit
 
 SNAPSHOT = ROOT / "tests/public.json"
@@ -77,7 +76,7 @@ def test_finding_codes():
 
 
 def test_names_of_timers_and_limits():
-    symptoms = [each for group in registry.symptoms().values() for each in group]
+    symptoms = [each for group in messages.symptoms().values() for each in group]
     agrees("causes", [cause.name for each in symptoms for cause in each.causes])
 
 

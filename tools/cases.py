@@ -31,6 +31,7 @@ def lay_out(case, root):
             spec = {"text": spec}
         text = spec.get("text", "") + "".join(run * count for run, count in spec.get("runs", ()))
         (root / name).parent.mkdir(parents=True, exist_ok=True)
+        text = text.replace("{root}", str(root))
         (root / name).write_bytes(text.encode(spec.get("encoding", "utf-8")))
     if "git" in case:
         (root / case["git"] / ".git").mkdir(exist_ok=True)

@@ -13,14 +13,14 @@ import atheris
 
 with atheris.instrument_imports(include=["firstbell"]):
     import firstbell as fb
-    from firstbell._diagnose import check, explain, fix, why  # noqa: F401
+    from firstbell._diagnose import check, explain, why  # noqa: F401
+    from firstbell._hosts.claude_code import numbers, syntax  # noqa: F401
     from firstbell._layers import jdbc, kubernetes, nginx
-    from firstbell._layers.claude_code import numbers, syntax  # noqa: F401
     from firstbell._layers.jdbc import layer as _jdbc  # noqa: F401
     from firstbell._layers.kubernetes import layer as _kubernetes  # noqa: F401
     from firstbell._layers.nginx import layer as _nginx  # noqa: F401
     from firstbell._model import durations
-    from firstbell._model.path import Given
+    from firstbell._model.path import LayerFile
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
 SCRATCH = Path(tempfile.mkdtemp())
@@ -55,14 +55,14 @@ def read_settings(data):
     for name in (".mcp.json", ".claude/settings.json"):
         (SCRATCH / name).parent.mkdir(exist_ok=True)
         (SCRATCH / name).write_bytes(data)
-    fix.fix(CONFIG, (str(SCRATCH),))
+    list(check.fix(CONFIG, (str(SCRATCH),)))
     fb.check(CONFIG, SCRATCH)
 
 
 def layer(module, name):
     def read(data):
         config = fb.Config()
-        config._layers = (module.read([Given(str(SCRATCH / name), data)]),)
+        config._layers = (module.read([LayerFile(str(SCRATCH / name), data)]),)
         fb.check(config)
         str(fb.explain(config, "http://a.example.test:8080/mcp", takes=200, keepalive_every=5))
 

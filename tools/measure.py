@@ -16,7 +16,7 @@ from pathlib import Path
 import cases
 from measuring import observe, scenarios
 
-from firstbell._layers.claude_code import rules
+from firstbell._hosts.claude_code import rules
 
 HERE = Path(__file__).resolve().parent
 

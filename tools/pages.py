@@ -11,9 +11,10 @@ from pathlib import Path
 import cases
 import picture
 
-from firstbell._diagnose.check import CODES
-from firstbell._layers import registry
-from firstbell._layers.claude_code import names, rules
+from firstbell._diagnose.messages import symptoms
+from firstbell._hosts.claude_code import names, rules
+from firstbell._hosts.rules import version
+from firstbell._model.findings import CODES
 from firstbell._model.symptoms import FATES
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -50,7 +51,7 @@ def history(rule):
 
 def rule_table():
     grouped = defaultdict(list)
-    for rule in rules.TABLE:
+    for rule in rules.TABLE.rules:
         grouped[rule.about].append((rule.text, value(rule.ours), history(rule)))
     return "\n".join(
         f"### {about}\n\n" + table(("Rule", "firstbell", "Claude Code"), rows)
@@ -59,8 +60,8 @@ def rule_table():
 
 
 def ranges():
-    steps = [(step, rule) for rule in rules.TABLE for step in rule.steps if step.after]
-    steps.sort(key=lambda each: rules.version(each[0].since))
+    steps = [(step, rule) for rule in rules.TABLE.rules for step in rule.steps if step.after]
+    steps.sort(key=lambda each: version(each[0].since))
     rows = [(s.after, s.since, f"`{r.about}`", r.text, value(s.value)) for s, r in steps]
     return table(("After", "By", "Of", "Rule", "Becomes"), rows)
 
@@ -74,7 +75,7 @@ def variables():
 def releases():
     rows = []
     paths = (ROOT / "tests/cases/measured").glob("*.jsonl")
-    for path in sorted(paths, key=lambda path: rules.version(path.stem)):
+    for path in sorted(paths, key=lambda path: version(path.stem)):
         seen = cases.read(path)
         odd = [f"`{c['id'].split('/', 1)[1]}`: {c['differs']}" for c in seen if "differs" in c]
         rows.append((path.stem, len(seen), len(seen) - len(odd), "<br>".join(odd)))
@@ -82,13 +83,13 @@ def releases():
 
 
 def codes():
-    return table(("Code", "Meaning"), [(f"`{code}`", about) for code, about in CODES.items()])
+    return table(("Code", "Meaning"), [(f"`{code}`", about) for code, (_, about) in CODES.items()])
 
 
 def messages():
     def cause_cell(cause):
         usual = f", default {cause.usual[0]:g} s" if cause.usual else ""
-        tell = f" Likely if {cause.tell}." if cause.tell else ""
+        tell = f" Likely if {cause.hint}." if cause.hint else ""
         return f"`{cause.name}` ({cause.owner}{usual}; evidence: {cause.evidence}).{tell}"
 
     def rows(symptom):
@@ -98,16 +99,16 @@ def messages():
             yield shown, cause_cell(cause), cause.fate, cause.setting, cause.remedy
 
     heads = ("The message holds", "Cause", "The work", "Setting", "Remedy")
-    owners = registry.symptoms()
+    owners = symptoms()
     owners["firstbell"] = owners.pop("firstbell")  # its messages need a lookup least
     return "\n".join(
-        f"### {owner}\n\n" + table(heads, [row for each in symptoms for row in rows(each)])
-        for owner, symptoms in owners.items()
+        f"### {owner}\n\n" + table(heads, [row for each in found for row in rows(each)])
+        for owner, found in owners.items()
     )
 
 
 def fates():
-    return table(("The work", "Meaning"), [(fate, text) for fate, (_, text) in FATES.items()])
+    return table(("The work", "Meaning"), [(fate, each.text) for fate, each in FATES.items()])
 
 
 PARTS = (rule_table, ranges, variables, releases, codes, messages, fates)

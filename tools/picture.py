@@ -10,15 +10,16 @@ from pathlib import Path
 
 _COLOURS = {"31": "#ff7b72", "32": "#7ee787", "33": "#e3b341", "2": "#8b949e"}
 _CELL, _ROW, _MARGIN = 8.4, 19, 16
+_ARGUMENTS = ["explain", "--server", "reports", "--takes", "10m"]
 _IN_COLOUR = "from firstbell._cli import cli; cli(color=True)"
 
 
 def of_explain(project):
     with tempfile.TemporaryDirectory() as home:
         folder = shutil.copytree(project, Path(home).resolve() / "project")
-        argv = [sys.executable, "-X", "utf8", "-c", _IN_COLOUR, "--managed-dir", home]
+        argv = [sys.executable, "-X", "utf8", "-c", _IN_COLOUR, *_ARGUMENTS, "--managed-dir", home]
         printed = subprocess.check_output(argv, cwd=folder, env={"HOME": str(folder.parent)})
-    lines = ["$ firstbell", *printed.decode().splitlines()]
+    lines = [f"$ firstbell {' '.join(_ARGUMENTS)}", *printed.decode().splitlines()]
     width, height = round(80 * _CELL) + 2 * _MARGIN, len(lines) * _ROW + 2 * _MARGIN
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '

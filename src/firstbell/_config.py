@@ -1,15 +1,16 @@
-"""A configuration: one host's settings and servers, and the layers behind them."""
+"""A configuration: one host with what it has read, and the layers behind it."""
 
 import os
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from ._layers.claude_code import host as hosts
-from ._layers.claude_code import names
-from ._layers.claude_code.setup import Mode, Setup
-from ._layers.claude_code.sources import MANAGED, Where
+from ._hosts import registry
+from ._hosts.host import MODES, Host, Launch, Mode, Where
+from ._model.calls import Bash, Tool
 from ._model.errors import FirstbellError
+from ._model.plan import Plan
 from ._model.timers import Quirks, Timer
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class Config:
     host's. A timer named `bash.*` or `mcp.*` applies to that kind of call, any other to both.
     """
 
-    __slots__ = ("_layers", "_setup", "_timers")
+    __slots__ = ("_every_host", "_host", "_layers", "_timers")
 
     def __init__(
         self,
@@ -36,15 +37,18 @@ class Config:
         host: str = "firstbell",
         mode: Mode = "interactive",
     ) -> None:
-        chosen = hosts.choose(host, None)
-        self._setup = Setup(chosen, mode, None, dict(env or {}), dict(servers or {})).validated()
+        launch = _launch(host, mode)._replace(
+            variables=dict(env or {}), servers=dict(servers or {})
+        )
+        self._host = registry.start(launch).validated()
         self._layers: tuple[Layer, ...] = ()
         self._timers = _checked(timers)
+        self._every_host = False  # no host was named, so a diagnosis looks at all that are here
 
     @property
     def host(self) -> str:
-        """`firstbell` or `claude-code@VERSION`."""
-        return self._setup.host.name
+        """`firstbell`, or a host with its release, such as `claude-code@2.1.358`."""
+        return self._host.name
 
     def __repr__(self) -> str:
         return f"<Config for {self.host}>"
@@ -66,22 +70,14 @@ def load(
     `via` names the files, folders or JDBC URLs of the layers behind the host, outermost first.
     """
     config = read(project, host, mode, settings, mcp_config, managed_dir, via)
-    config._setup.validated()
+    config._host.validated()
     config._timers = _checked(timers)
     return config
 
 
-def _checked(timers: Iterable[Timer]) -> tuple[Timer, ...]:
-    if isinstance(timers, Iterable):
-        given = tuple(timers)
-        if all(isinstance(timer, Timer) for timer in given):
-            return given
-    raise FirstbellError("timers takes a list of Timer objects")
-
-
 def read(
     project: PathLike,
-    host: str,
+    host: str | None,
     mode: Mode,
     settings: PathLike | None,
     mcp_config: PathLike | Iterable[PathLike],
@@ -94,19 +90,78 @@ def read(
     where = Where(
         os.path.realpath(project),
         dict(os.environ),
-        os.path.abspath(managed_dir or MANAGED),
+        os.path.abspath(managed_dir) if managed_dir else None,
         os.fspath(settings) if settings else None,
         several(mcp_config),
     )
-    config = Config(mode=mode)
-    chosen = hosts.choose(host, where.environ, where.user_folder)
-    variables = {name: value for name, value in where.environ.items() if name != names.MAX_CHARS}
-    config._setup = Setup(chosen, mode, where, variables, {})
+    launch = _launch(host or registry.DEFAULT, mode)._replace(where=where, variables=where.environ)
+    config = only(registry.start(launch))
+    config._every_host = host is None
     if given := several(via):
-        from ._layers import registry
+        from ._layers import registry as layers
 
-        config._layers = tuple(map(registry.read, given))
+        config._layers = tuple(map(layers.read, given))
     return config
+
+
+def plan(config: Config, call: Bash | Tool, transport: str | None = None) -> Plan:
+    """The host's plan for a call, joined by the user's timers. One replaces its namesake.
+
+    `transport` is for a server that is in none of the host's files.
+    """
+    if isinstance(call, Bash):
+        found, other_kind = config._host.plan_command(call), "mcp."
+    else:
+        found, other_kind = config._host.plan_tool(call, transport), "bash."
+    if not config._timers:
+        return found
+    timers = {timer.name: timer for timer in found.timers}
+    for timer in config._timers:
+        if not timer.name.startswith(other_kind):
+            timers[timer.name] = replace(timer, _quirks=Quirks())
+    return replace(found, timers=tuple(timers.values()))
+
+
+def with_host(config: Config, host: Host) -> Config:
+    changed = copy(config)
+    changed._host = host
+    return changed
+
+
+def only(host: Host) -> Config:
+    """A configuration with no layers and no timers of the user's."""
+    config = Config.__new__(Config)
+    config._host, config._timers, config._layers, config._every_host = host, (), (), False
+    return config
+
+
+def for_host(config: Config, name: str) -> Config:
+    """The same project as another host sees it. A host that shares this one's files is this one."""
+    return config if registry.kind(name) is type(config._host) else as_host(config, name)
+
+
+def as_host(config: Config, host: str) -> Config:
+    launch = config._host.launch
+    # Flags and servers that were given in code are written for the host that they were given to.
+    where = launch.where and launch.where._replace(settings=None, mcp_config=())
+    other = _launch(host, launch.mode)._replace(where=where, variables=launch.variables)
+    return with_host(config, registry.start(other))
+
+
+def for_release(config: Config, version: str | None) -> Config:
+    """The same files under the release that wrote a record. That host is then the only one."""
+    host = config._host
+    name = registry.DEFAULT if host.launch.name == registry.OWN else host.launch.name
+    changed = with_host(config, host.relaunched(name=name, version=version) if version else host)
+    changed._every_host = False
+    return changed
+
+
+def hosts_here(config: Config) -> list[Config]:
+    """The configuration, and if no host was named, each other measured host's."""
+    if not config._every_host:
+        return [config]
+    return [for_host(config, name) for name in registry.FOLDERS]
 
 
 def several(given: PathLike | Iterable[PathLike]) -> tuple[str, ...]:
@@ -114,24 +169,16 @@ def several(given: PathLike | Iterable[PathLike]) -> tuple[str, ...]:
     return tuple(os.fspath(path) for path in paths)
 
 
-def reread(config: Config, release: str = "") -> Config:
-    """The same files read again, under another release of Claude Code if one is given."""
-    again = Config(timers=config._timers)
-    host = hosts.of_release(release) or config._setup.host
-    again._setup, again._layers = config._setup.reread(host), config._layers
-    return again
+def _launch(host: str, mode: Mode) -> Launch:
+    if mode not in MODES:
+        raise FirstbellError(f"the mode is one of {', '.join(MODES)}")
+    name, version = registry.parse(host)
+    return Launch(name, version, mode)
 
 
-def stack(
-    config: Config, kind: Literal["bash", "mcp"], timers: tuple[Timer, ...]
-) -> tuple[Timer, ...]:
-    """The host's timers for a call, joined by the user's. A user's timer replaces its namesake."""
-    if not config._timers:
-        return timers
-    other = "mcp." if kind == "bash" else "bash."
-    extra = (
-        replace(timer, _quirks=Quirks(from_move=timer.name == "bash.background_limit"))
-        for timer in config._timers
-        if not timer.name.startswith(other)
-    )
-    return tuple({timer.name: timer for timer in (*timers, *extra)}.values())
+def _checked(timers: Iterable[Timer]) -> tuple[Timer, ...]:
+    if isinstance(timers, Iterable):
+        given = tuple(timers)
+        if all(isinstance(timer, Timer) for timer in given):
+            return given
+    raise FirstbellError("timers takes a list of Timer objects")

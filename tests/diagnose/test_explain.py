@@ -38,7 +38,7 @@ def test_the_overview_fits_80_columns_in_a_pipe_and_shows_no_secret(project):
             | {"url": "https://u:hunter2@x/?k=hunter2", "headers": {"A": "hunter2"}}
         }
     )
-    shown = project.ask("explain").stdout
+    shown = project.ask("explain", "--verbose").stdout + project.ask("explain").stdout
     assert (
         "> bash.timeout" in shown
         and f"ignored: {DEFAULT}=300000 in .claude/settings.json:1" in shown

@@ -9,9 +9,11 @@ from firstbell._model.text import escape
 
 def shown(data, verdict, size):
     limit = output.Limit("limit", size, "characters")
-    limits = output.BashLimits(limit, limit, limit, size, byte_window=False)
-    sample = output.Sample(data[: limits.wanted], data[-limits.wanted :], len(data))
-    return output.show_bash(limits, sample, verdict, 1, "FILE")
+    saved = output.Cut(limit, "saved", head=size, only="valid")
+    excerpt = output.Cut(limit, "cut", head=size // 2, tail=size - size // 2, only="failure")
+    rules = output.OutputRules((saved, excerpt))
+    sample = output.Sample(data[: rules.wanted], data[-rules.wanted :], len(data))
+    return output.judge(rules, output.Produced(sample, failed=verdict == "failure"), "FILE")
 
 
 @given(st.text("aé漢😀\n", max_size=300), st.integers(1, 60))

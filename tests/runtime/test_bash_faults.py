@@ -13,7 +13,7 @@ import pytest
 from helpers import alive, eventually, pids, soon
 
 import firstbell as fb
-from firstbell._layers.claude_code import rules
+from firstbell._hosts.claude_code import rules
 from firstbell._runtime import launch, store
 
 pytestmark = pytest.mark.anyio
@@ -205,7 +205,7 @@ async def test_a_keeper_that_is_killed_or_frozen_leaves_no_orphan(how):
 
 async def test_the_keepers_parent_is_replaced_if_it_is_killed(session):
     await session.run(fb.Bash("true"))
-    parent = session._shell.pool.parent.process
+    parent = session._runner._shell.pool.parent.process
     parent.send_signal(signal.SIGSTOP)  # so that it dies with requests unanswered
     asyncio.get_running_loop().call_later(0.2, parent.kill)
     results = await asyncio.gather(*(session.run(fb.Bash("echo hi")) for _ in range(5)))
@@ -243,9 +243,9 @@ async def _counted(coroutine, steps):
                     asyncio.current_task().cancel()
                 try:
                     yield waited
-                    send = lambda: coroutine.send(None)  # noqa: E731
+                    send = lambda: coroutine.send(None)
                 except asyncio.CancelledError as error:
-                    send = lambda error=error: coroutine.throw(error)  # noqa: E731
+                    send = lambda error=error: coroutine.throw(error)
 
     await Stepper()
 

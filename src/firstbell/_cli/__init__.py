@@ -28,7 +28,7 @@ class _Verbs(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args or (args[0].startswith("-") and args[0] not in _OWN_OPTIONS):
             args = ["explain", *args]
-        ctx.meta["wants json"] = "--json" in takewhile(lambda arg: arg != "--", args)
+        ctx.meta["json"] = "--json" in takewhile(lambda arg: arg != "--", args)
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -39,12 +39,12 @@ class _Verbs(click.Group):
         except KeyboardInterrupt:
             ctx.exit(130)
         except click.UsageError as error:
-            if ctx.meta["wants json"]:
+            if ctx.meta["json"]:
                 out.json({"error": {"message": error.format_message(), "path": None, "line": None}})
             raise
         except (FirstbellError, OSError) as error:
             out.error(str(error))
-            if ctx.meta.get("json"):
+            if ctx.meta["json"]:
                 where = {key: getattr(error, key, None) for key in ("path", "line")}
                 out.json({"error": {"message": getattr(error, "message", str(error)), **where}})
             ours = isinstance(error, MachineError | OSError) and ctx.invoked_subcommand == "run"

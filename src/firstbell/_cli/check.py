@@ -4,13 +4,13 @@ from collections import Counter
 
 import click
 
-from .._config import Config, reread
-from .._diagnose.check import check
-from .._diagnose.fix import Fix, fix
-from .._diagnose.report import shortener
+from .. import _config
+from .._config import Config
+from .._diagnose.check import check, fix
+from .._diagnose.report import Style
 from .._model.errors import place
-from .._model.findings import Finding
-from .._model.text import Line, escape, wrapped
+from .._model.findings import CODES, Finding, Fix
+from .._model.text import Line, counted, escape
 from . import options, out
 
 
@@ -23,53 +23,75 @@ from . import options, out
     default="text",
     help="github prints workflow annotations.",
 )
+@click.option(
+    "--ignore",
+    multiple=True,
+    type=click.Choice(list(CODES)),
+    metavar="CODE",
+    help="Leave out findings with this code, such as no-effect. Repeatable.",
+)
 @options.as_json
 @click.argument("paths", nargs=-1, metavar="[FILE|FOLDER]...")
-@options.where("claude-code", strict=False)
-def command(config: Config, mend: bool, style: str, as_json: bool, paths: tuple[str, ...]) -> None:
+@options.where("claude-code", strict=False, every_host=True)
+def command(
+    config: Config,
+    mend: bool,
+    style: str,
+    ignore: tuple[str, ...],
+    as_json: bool,
+    paths: tuple[str, ...],
+) -> None:
     """Find settings that do not do what they seem to.
 
-    With files or folders, only those are checked. The exit status is 1 if there is an error or a
-    warning. Nothing is executed or contacted.
+    With files or folders, only those are checked, each by the rules of the program that owns it.
+    With neither and no --host, every host's files here are. The exit status is 1 if there is an
+    error or a warning. Nothing is executed or contacted.
+
+    \b
+      firstbell check --fix
+      firstbell check --ignore no-effect .github/workflows Dockerfile
     """
-    fixes = fix(config, paths) if mend else []
-    findings = check(reread(config) if fixes else config, paths)
+    fixes = list(fix(config, paths)) if mend else []
+    if fixes:
+        config = _config.with_host(config, config._host.relaunched())
+    findings = [each for each in check(config, paths) if each.code not in ignore]
+    assumptions = _assumptions(config)
     if as_json:
-        fixed = {"fixed": [each._asdict() for each in fixes]} if mend else {}
-        out.json({"findings": [vars(finding) for finding in findings], **fixed})
+        answer = {"findings": [vars(finding) for finding in findings], "assumptions": assumptions}
+        out.json(answer | {"fixed": [each._asdict() for each in fixes]} if mend else answer)
     elif style == "github":
         out.text("\n".join(map(_annotation, findings)))
         for each in fixes:
-            out.error(f"{place(each.path, each.line)}: fixed: {each.message}")
+            out.error(_fixed(each))
     else:
-        out.lines(_report(config, findings, fixes))
-    sys.exit(any(finding.severity != "note" for finding in findings) + 0)
+        out.lines(_report(Style.of(config), findings, fixes, assumptions))
+    sys.exit(1 if any(finding.severity != "note" for finding in findings) else 0)
 
 
-def _report(config: Config, findings: list[Finding], fixes: list[Fix]) -> list[Line]:
-    shorten = shortener(config)
-    lines = [
-        line
-        for each in fixes
-        for line in wrapped(
-            shorten(f"{place(each.path, each.line)}: fixed: {each.message}"), style="good"
-        )
-    ]
+def _assumptions(config: Config) -> list[str]:
+    """Of the hosts that have a file here, or else of the one that was asked for."""
+    here = [each._host for each in _config.hosts_here(config) if each._host.files()]
+    return [said for host in here or [config._host] for said in host.assumptions()]
+
+
+def _fixed(fix: Fix) -> str:
+    return f"{place(fix.path, fix.line)}: fixed: {fix.message}"
+
+
+def _report(
+    style: Style, findings: list[Finding], fixes: list[Fix], assumptions: list[str]
+) -> list[Line]:
+    lines = [line for each in fixes for line in style.paragraph(_fixed(each), style="good")]
     for finding in findings:
         heading = f"{place(finding.path, finding.line)}: {finding.severity} [{finding.code}]"
-        lines += wrapped(
-            shorten(heading), style="faint" if finding.severity == "note" else finding.severity
-        )
-        lines += wrapped(shorten(finding.message), "  ") + wrapped(
-            shorten(finding.suggestion), "  -> "
-        )
-        lines.append(Line())
+        colour = "faint" if finding.severity == "note" else finding.severity
+        lines += style.paragraph(heading, style=colour)
+        lines += style.paragraph(finding.message, "  ")
+        lines += [*style.paragraph(finding.suggestion, "  -> "), Line()]
     counts = Counter(finding.severity for finding in findings)
-    total = ", ".join(f"{count} {name}{'s' * (count > 1)}" for name, count in counts.items())
-    lines.append(Line(f"{total or 'No findings'}.", "title" if total else "good"))
-    for assumption in config._setup.host.assumptions():
-        lines += wrapped(shorten(assumption), style="faint")
-    return lines
+    total = ", ".join(counted(count, name) for name, count in counts.items())
+    lines.append(Line(f"{total}.", "title") if total else Line("No findings.", "good"))
+    return lines + [line for said in assumptions for line in style.paragraph(said, style="faint")]
 
 
 def _annotation(finding: Finding) -> str:

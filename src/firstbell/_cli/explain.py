@@ -2,11 +2,12 @@ import click
 
 from .._config import Config
 from .._diagnose import report, subject
+from .._diagnose.check import check
 from .._diagnose.explain import Ending, describe, predict
-from .._diagnose.explanation import as_json as to_json
+from .._diagnose.prediction import as_json as to_json
 from .._model.calls import Bash, Tool
 from .._model.timers import Action
-from . import options, out
+from . import options, out, overview
 
 
 @click.command("explain")
@@ -35,6 +36,7 @@ from . import options, out
     metavar="N",
     help="The size limit that the tool declares.",
 )
+@options.verbose("Show every timer, limit, file and assumption.")
 @options.as_json
 @options.where("claude-code")
 def command(
@@ -55,9 +57,10 @@ def command(
     error: bool,
     output: str | None,
     max_result_chars: int | None,
+    verbose: bool,
     as_json: bool,
 ) -> None:
-    """Say which bell rings first, and who set it.
+    """Say what will happen to a call: which timer rings first, and who set it.
 
     With no call named, every kind of call is explained. A duration D has a unit: 500ms, 4.8s, 2m,
     1h30m. Nothing is executed or contacted.
@@ -81,9 +84,13 @@ def command(
     ending = Ending(exit_code, error, output, max_result_chars)
     subjects = subject.every(config) if call is None else [subject.of(config, call)]
     answers = [predict(config, each, behaviour, ending) for each in subjects]
+    style = report.Style.of(config, verbose=verbose)
     if as_json:
         out.json({"calls": list(map(to_json, answers))} if call is None else to_json(answers[0]))
-    elif call is None:
-        out.lines(report.overview(config, answers))
+    elif call is not None:
+        files = overview.files(config, style) if verbose else []
+        out.lines(report.one_call(answers[0], style) + files)
+    elif verbose:
+        out.lines(overview.full(config, answers, style))
     else:
-        out.lines(report.one_call(answers[0], report.shortener(config)))
+        out.lines(overview.brief(config, answers, check(config), style))

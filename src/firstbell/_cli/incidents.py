@@ -1,82 +1,134 @@
-"""How `why` shows incidents and their summary."""
+"""How `why` shows incidents: each as a few labelled lines, and for session records, by cause."""
 
 import os
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
-from .._config import Config
-from .._diagnose.incident import Incident
-from .._diagnose.report import BAR, shortener
-from .._layers.claude_code import bash, rules
-from .._model import durations
+from .._diagnose import needs, report
+from .._diagnose.history import Group
+from .._diagnose.incident import Account, Incident
+from .._diagnose.needs import CutCall
+from .._diagnose.report import Style
+from .._model.durations import show
 from .._model.errors import place
-from .._model.text import Line, wrapped
+from .._model.text import BAR, Line, counted, wrapped
 
+_LABEL_COLUMNS = 14
 _BAR_COLUMNS = 30
+_MOST_NAMES = 6
+_MOST_GROUPS = 8
+_VERBS = {"moved": "moved", "saved": "shortened", "lost": "shortened", "refused": "refused"}
 
 
-def listed(config: Config, incidents: list[Incident]) -> list[Line]:
+def listed(incidents: list[Incident], style: Style) -> list[Line]:
     """A log repeats itself, so equal incidents are told once."""
-    shorten = shortener(config)
-    return [line for each, n in Counter(incidents).items() for line in _incident(each, n, shorten)]
-
-
-def _incident(incident: Incident, count: int, shorten: Callable[[str], str]) -> list[Line]:
-    what = ": ".join(filter(None, (incident.tool, incident.call)))
-    title = (incident.causes[0], what and f"in {what}", f"{count} times" * (count > 1))
-    lines = wrapped("  ".join(filter(None, title)), style="bell")
-    if incident.path:
-        where = place(os.path.basename(incident.path), incident.line)
-        lines += wrapped(f"{incident.at}, {where}", "  ", "faint")
-    lines += wrapped(shorten(incident.message), "  ") + wrapped(
-        shorten(incident.suggestion), "  -> "
-    )
-    return [*lines, Line()]
-
-
-def summarised(config: Config, summary: dict[str, Any]) -> list[Line]:
-    if not summary["files"]:
-        return wrapped("No transcript was found. Give a message, a file or a folder, or try --all.")
-    lines = wrapped(
-        f"Incidents: {sum(summary['by_cause'].values())}. Calls: {summary['calls']}. "
-        f"Files: {summary['files']}. Time lost in stopped calls: "
-        f"{durations.show(summary['time_lost_s'])}. Torn or unknown rows skipped: "
-        f"{summary['skipped_rows']}.",
-        style="title",
-    )
-    lines += [Line(f"  {count:5}  {cause}") for cause, count in summary["by_cause"].items()]
-    if summary["repeats"]:
-        lines += [Line(), Line("Cut more than once", "title")]
-        lines += [Line(f"  {each['count']:5}  {each['call'][:70]}") for each in summary["repeats"]]
-    marks: dict[str, list[tuple[float, str]]] = {
-        "Bash": [(bash.usual_timeout(config._setup.settings), "bash.timeout")],
-        "MCP": [
-            (rules.FIRST_BYTE.ours, "mcp.first_byte's default"),
-            (rules.IDLE_REMOTE.ours or 0, "remote mcp.idle's default"),
-        ],
-    }
-    for kind, limits in marks.items():
-        lines += _histogram(kind, summary["histogram"], limits)
-    if summary["changes"]:
-        lines += [Line(), Line("To let them finish", "title")]
-    for change in summary["changes"]:
-        lines += wrapped(shortener(config)(change["advice"]), "  ")
-        lines += [Line(f"    {change['snippet']}", "good")] if change["snippet"] else []
+    lines = []
+    for incident, count in Counter(incidents).items():
+        title = incident.causes[0]
+        if what := ": ".join(filter(None, (incident.tool, incident.call))):
+            title += f" in {what}"
+        lines += wrapped(title + (f", {count} times" if count > 1 else ""), style="bell")
+        if incident.path:
+            where = place(os.path.basename(incident.path), incident.line)
+            lines += _labelled("When", f"{incident.at}, {where}", style)
+        lines += [*_account(incident._account, style), Line()]
     return lines
 
 
-def _histogram(kind: str, histogram: dict[str, list[Any]], limits: list[Any]) -> list[Line]:
-    counts, bounds = histogram[kind.lower()], histogram["up_to_s"]
-    if not any(counts):
+def summarised(summary: dict[str, Any], groups: tuple[Group, ...], style: Style) -> list[Line]:
+    if not summary["files"]:
+        return wrapped(
+            "No session record was found. Give a message, a file or a folder, or try --all."
+        )
+    cut = sum(summary["by_cause"].values())
+    calls, files = counted(summary["calls"], "call"), counted(summary["files"], "file")
+    said = f"A timer or limit cut {cut or 'none'} of {calls}, in {files}."
+    if summary["time_lost_s"]:
+        said += f" Those that were stopped had run for {show(summary['time_lost_s'])}."
+    lines = wrapped(said, style="title" if cut else "good")
+    shown = groups if style.verbose else groups[:_MOST_GROUPS]
+    for group in shown:
+        lines += [Line(), *_group(group, style)]
+    if len(shown) < len(groups):
+        lines += [Line(), Line(f"And {counted(len(groups) - len(shown), 'rarer cause')}.")]
+    for kind, title in (("bash", "commands"), ("mcp", "tool calls")):
+        if style.verbose or any(
+            (g.cuts[0].call.server is None) == (kind == "bash") for g in groups
+        ):
+            lines += _histogram(title, summary["histogram"][kind], summary["histogram"]["up_to_s"])
+    notes = []
+    if skipped := summary["skipped_rows"]:
+        notes.append(f"Skipped: {counted(skipped, 'torn or unknown row')}.")
+    if cut and not style.verbose:
+        notes.append("--verbose lists each incident.")
+    return [*lines, Line(), *wrapped(" ".join(notes), style="faint")] if notes else lines
+
+
+def _labelled(label: str, text: str, style: Style) -> list[Line]:
+    return style.paragraph(text, f"  {label}".ljust(_LABEL_COLUMNS))
+
+
+def _account(account: Account, style: Style, calls: list[Line] | None = None) -> list[Line]:
+    lines = [
+        *_labelled("What rang", account.rang, style),
+        *_labelled("Set by", account.set_by, style),
+        *(calls or ()),
+        *_labelled("The work", account.work, style),
+        *_labelled("In doubt", account.doubt, style),
+    ]
+    to_do = _labelled("", account.advice, style)
+    to_do += report.changes(account.changes, style, " " * _LABEL_COLUMNS)
+    if to_do:
+        to_do[0] = Line("  What to do".ljust(_LABEL_COLUMNS) + to_do[0].text.lstrip())
+    return lines + to_do
+
+
+def _group(group: Group, style: Style) -> list[Line]:
+    cuts, latest = group.cuts, group.cuts[-1]
+    noun = f"call{'' if len(cuts) == 1 else 's'} to {latest.call.server}"
+    if latest.call.server is None:
+        noun = "command" if len(cuts) == 1 else "commands"
+    verbs = dict.fromkeys(_VERBS.get(cut.cause.fate, "stopped") for cut in cuts)
+    title = wrapped(f"{latest.cause.name} {' or '.join(verbs)} {len(cuts)} {noun}", style="bell")
+    # The account that most of them share, with the change that covers them all.
+    usual = Counter(cut.incident._account.set_by for cut in cuts).most_common(1)[0][0]
+    account = next(
+        c.incident._account for c in reversed(cuts) if c.incident._account.set_by == usual
+    )
+    account = account._replace(changes=group.advice.changes)
+    if any(change.snippet for change in account.changes):
+        account = account._replace(advice="")
+    finished = [cut.call.took for cut in cuts if cut.call.took and cut.call.timed]
+    if len(cuts) > 1 and finished and not latest.leftover:
+        work = f"{len(finished)} of {len(cuts)} finished in the background"
+        account = account._replace(work=f"{work}; the longest took {show(round(max(finished)))}.")
+    return title + _account(account, style, _calls(cuts, style))
+
+
+def _calls(cuts: list[CutCall], style: Style) -> list[Line]:
+    by_name: dict[str, list[CutCall]] = {}
+    for cut in cuts:
+        by_name.setdefault(needs.name_of(cut.call), []).append(cut)
+    names = sorted(by_name, key=lambda name: len(by_name[name]), reverse=True)
+    lines: list[Line] = []
+    for name in names[:_MOST_NAMES]:
+        times = sorted(round(c.call.took) for c in by_name[name] if c.call.took and c.call.timed)
+        took = " to ".join(map(show, dict.fromkeys(times[:1] + times[-1:])))
+        text = f"{len(by_name[name])} x {name}" + (f" (took {took})" if took else "")
+        lines += _labelled("" if lines else "Which", text, style)
+    if names[_MOST_NAMES:]:
+        lines += _labelled("", f"and {counted(len(names) - _MOST_NAMES, 'other')}", style)
+    return lines
+
+
+def _histogram(title: str, counts: list[int], bounds: list[float | None]) -> list[Line]:
+    used = [index for index, count in enumerate(counts) if count]
+    if not used:
         return []
-    lines = [Line(), Line(f"Time to an answer, {kind} (waits for permission included)", "title")]
-    last = max(index for index, count in enumerate(counts) if count)
-    for index, (bound, count) in enumerate(zip(bounds, counts, strict=True)):
+    lines = [Line(), Line(f"How long {title} took, with any wait for permission", "title")]
+    for index in range(used[0], used[-1] + 1):
+        bound, count = bounds[index], counts[index]
         bar = BAR * -(-count * _BAR_COLUMNS // max(counts))
-        label = f"to {durations.show(bound)}" if bound else "longer"
-        lines += [Line(f"  {label:>8} {count:7}  {bar}".rstrip())] if index <= last else []
-        for seconds, name in limits:
-            if (bounds[index - 1] if index else 0) < seconds <= (bound or durations.LONGEST):
-                lines.append(Line(f"  {'-' * 16}  {name}, {durations.show(seconds)}", "bell"))
+        label = f"to {show(bound)}" if bound else "longer"
+        lines.append(Line(f"  {label:>8} {count:7}  {bar}".rstrip()))
     return lines

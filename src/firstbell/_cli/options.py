@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from .. import _config
-from .._layers.claude_code.setup import MODES
+from .._hosts import registry
+from .._hosts.host import MODES
 from .._model import durations
 from .._model.errors import FirstbellError
 
@@ -37,20 +38,32 @@ answer_within = duration(
 )
 
 
-def _remember_json(ctx: click.Context, _: click.Parameter, value: bool) -> bool:
-    ctx.meta["json"] = ctx.meta.get("json") or value
-    return bool(ctx.meta["json"])
+def _json_anywhere(ctx: click.Context, _: click.Parameter, value: bool) -> bool:
+    """`tasks --json wait ID` means the same as `tasks wait ID --json`."""
+    return value or bool(ctx.parent and ctx.parent.params.get("as_json"))
 
 
 as_json = click.option(
-    "--json", "as_json", is_flag=True, callback=_remember_json, help="Print one JSON object."
+    "--json", "as_json", is_flag=True, callback=_json_anywhere, help="Print one JSON object."
 )
 
 
-def where(host: str, *, strict: bool = True, predicts: bool = True) -> Callable[[Verb], Verb]:
+def is_given(parameter: str) -> bool:
+    source = click.get_current_context().get_parameter_source(parameter)
+    return source is not click.core.ParameterSource.DEFAULT
+
+
+def verbose(help: str) -> Callable[[Verb], Verb]:
+    return click.option("--verbose", "-v", is_flag=True, help=help)
+
+
+def where(
+    host: str, *, strict: bool = True, predicts: bool = True, every_host: bool = False
+) -> Callable[[Verb], Verb]:
     """Add the options that say what to read, and hand the verb a `config`.
 
     So that one set of flags serves every verb, one that runs calls accepts `--via` and ignores it.
+    With `every_host`, a verb that is given no `--host` looks at every host that is here.
     """
     options = [
         click.option(
@@ -58,7 +71,10 @@ def where(host: str, *, strict: bool = True, predicts: bool = True) -> Callable[
             default=host,
             show_default=True,
             metavar="NAME[@VERSION]",
-            help="Whose rules apply: firstbell or claude-code.",
+            help=(
+                f"Whose rules apply: {registry.OWN}, {', '.join(registry.FOLDERS)}, or one that "
+                "was only read about, such as typescript-sdk."
+            ),
         ),
         click.option(
             "--mode",
@@ -92,9 +108,11 @@ def where(host: str, *, strict: bool = True, predicts: bool = True) -> Callable[
         def with_config(**given: Any) -> None:
             names = ("project", "host", "mode", "settings", "mcp_config", "managed_dir", "via")
             given["via"] = given["via"] if predicts else ()
+            if every_host and not is_given("host"):
+                given["host"] = None
             config = _config.read(*(given.pop(name) for name in names))
             if strict:
-                config._setup.validated()
+                config._host.validated()
             verb(config, **given)
 
         decorated: Verb = with_config

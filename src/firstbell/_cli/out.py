@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import click
 
-from .._model.text import Line, escape
+from .._model.text import BAR, Line, escape
 
 _STYLES: dict[str, tuple[str | None, bool]] = {
     "title": (None, True),
@@ -28,7 +28,7 @@ def lines(content: Iterable[Line]) -> None:
     unicode = (sys.stdout.encoding or "").lower().startswith("utf")
     for line in content:
         colour, bold = _STYLES.get(line.style, (None, False))
-        safe = escape(line.text if unicode else line.text.replace("█", "#"))
+        safe = escape(line.text if unicode else line.text.replace(BAR, "#"))
         dim = line.style == "faint"
         styled.append(
             click.style(safe, fg=colour, bold=bold or None, dim=dim or None) if line.style else safe

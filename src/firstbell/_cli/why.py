@@ -2,18 +2,20 @@ import os
 import re
 import sys
 import time
+from collections.abc import Callable
+from contextlib import ExitStack
 from datetime import datetime
-from typing import Any
+from pathlib import Path
 
 import click
 
 from .._config import Config
-from .._diagnose import why
-from .._diagnose.history import History
+from .._diagnose import incident, why
+from .._diagnose.report import Style
 from .._files import disk
 from .._model import durations
 from .._model.errors import FirstbellError
-from .._model.text import wrapped
+from .._model.text import Line, wrapped
 from . import options, out
 from .incidents import listed, summarised
 
@@ -22,56 +24,72 @@ _LONG_SCAN_BYTES = 50 << 20
 
 @click.command("why")
 @options.duration("--after", "How long the call lasted. It tells causes with one wording apart.")
-@click.option("--all", "everywhere", is_flag=True, help="Read every project's transcripts.")
+@click.option("--all", "everywhere", is_flag=True, help="Read every project's session records.")
 @click.option("--since", metavar="D|DATE", help="Only calls since then: 7d, 12h or 2026-12-01.")
+@options.verbose("List each incident in the session records.")
 @options.as_json
 @click.argument("words", nargs=-1, metavar="[MESSAGE|FILE|FOLDER]")
-@options.where("claude-code")
+@options.where("claude-code", every_host=True)
 def command(
     config: Config,
     after: float | None,
     everywhere: bool,
     since: str | None,
+    verbose: bool,
     as_json: bool,
     words: tuple[str, ...],
 ) -> None:
-    """Say what cut a call, from its message, a log or the transcripts.
+    """Say what cut a call, from its message, a log or the hosts' session records.
 
-    A message can also come on stdin. With neither, this project's transcripts are read. Commands
-    are shown shortened, and their output never.
+    A message can also come on stdin. With neither, this project's records are read: every host's,
+    unless --host names one. Commands are shown shortened, and their output never.
 
     \b
       firstbell why 'The operation timed out.' --after 60s
       firstbell why --since 7d
     """
-    given, start = " ".join(words), _start(since)
-    path = given if os.path.exists(given) else None
-    if not path and re.fullmatch(r"\S+\.(jsonl|log|txt)|[.~]{0,2}/\S*", given):
-        raise FirstbellError("does not exist", path=given)
-    text = None if path else given
-    if given == "-" or not (given or everywhere or since or sys.stdin.isatty()):
-        piped = disk.read_stream(sys.stdin.buffer, "stdin", why.MOST_TEXT_BYTES)
-        if why.looks_like_rows(piped[:4096]):
-            raise FirstbellError("stdin holds a transcript: give its path, so that it is streamed")
-        text = disk.decode(piped).strip()
-    elif path and not why.is_transcript(path):
-        text = why.read_log(path) or " "
+    source = _source(" ".join(words), wants_records=bool(everywhere or since))
+    with ExitStack() as stack:
 
-    assumptions = config._setup.host.assumptions()[:1]
-    if text or given == "-":
-        incidents, note = why.from_text(config, text or "", after)
-        answer: dict[str, Any] = {"note": note or None, "assumptions": assumptions}
-        ending = wrapped(note) if note else wrapped(" ".join(assumptions), style="faint")
-    else:
-        history = _scan(
-            config, why.transcript_files(config, path, start, everywhere=everywhere), start
+        def progress(size: int) -> Callable[[int], None]:
+            quiet = size < _LONG_SCAN_BYTES or not sys.stderr.isatty()
+            bar = click.progressbar(length=size, label="Reading", file=sys.stderr, hidden=quiet)
+            return stack.enter_context(bar).update
+
+        answer = why.investigate(
+            config, source, after, _start(since), everywhere=everywhere, progress=progress
         )
-        incidents, answer = history.incidents, {"summary": history.summary()}
-        ending = summarised(config, answer["summary"])
-    if as_json:
-        out.json({"incidents": [vars(incident) for incident in incidents], **answer})
+    incidents = [incident.as_json(each) for each in answer.incidents]
+    style = Style.of(config, verbose=verbose)
+    if answer.summary and as_json:
+        out.json({"incidents": incidents, "summary": answer.summary})
+    elif as_json:
+        note, assumptions = answer.note or None, answer.assumptions
+        out.json({"incidents": incidents, "note": note, "assumptions": assumptions})
+    elif answer.summary:
+        each_one = [Line(), *listed(answer.incidents, style)] if verbose else []
+        out.lines(summarised(answer.summary, answer.groups, style) + each_one)
+    elif answer.note:
+        out.lines(wrapped(answer.note))
     else:
-        out.lines([*listed(config, incidents), *ending])
+        assumed = style.paragraph(" ".join(answer.assumptions), style="faint")
+        lines = listed(answer.incidents, style)
+        out.lines(lines + assumed if assumed else lines[:-1])
+
+
+def _source(given: str, *, wants_records: bool) -> why.Source:
+    """A path, a message, or None for the project's records."""
+    if os.path.exists(given):
+        return Path(given)
+    if re.fullmatch(r"\S+\.(jsonl|log|txt|db)|[.~]{0,2}/\S*", given):
+        raise FirstbellError("does not exist", path=given)
+    if given != "-" and (given or wants_records or sys.stdin.isatty()):
+        return given or None
+    piped = disk.read_stream(sys.stdin.buffer, "stdin", why.MOST_TEXT_BYTES)
+    if why.writer_of("stdin", piped[:4096]):
+        raise FirstbellError("stdin holds a transcript: give its path, so that it is streamed")
+    text = disk.decode(piped).strip()
+    return text if text or given == "-" else None
 
 
 def _start(since: str | None) -> float:
@@ -81,12 +99,3 @@ def _start(since: str | None) -> float:
         return datetime.fromisoformat(since).timestamp()
     except ValueError:
         return time.time() - durations.parse(since)
-
-
-def _scan(config: Config, paths: list[str], start: float) -> History:
-    size = sum(map(os.path.getsize, paths))
-    quiet = size < _LONG_SCAN_BYTES or not sys.stderr.isatty()
-    with click.progressbar(length=size, label="Reading", file=sys.stderr, hidden=quiet) as bar:
-        history = History(config, start, bar.update)
-        history.read(paths)
-    return history

@@ -4,11 +4,12 @@ import shutil
 
 import click
 
+from .. import _config
 from .._config import Config
-from .._layers.claude_code import mcp
-from .._layers.claude_code.servers import Endpoint, Server, expand
+from .._model import wrapping
 from .._model.calls import Tool
 from .._model.errors import FirstbellError
+from .._model.servers import Endpoint, expand
 from . import options
 
 
@@ -63,15 +64,13 @@ def command(
     endpoint = (
         _remote(url, headers, transport) if url else Endpoint("stdio", words, dict(os.environ))
     )
-    server = Server("wrapped", {"type": endpoint.transport}, "flag")
-    plan = mcp.plan(config._setup, server, Tool(server.name, "", timeout=timeout, idle=idle))
+    plan = _config.plan(config, Tool("wrapped", "", timeout=timeout, idle=idle), endpoint.transport)
 
     import asyncio
 
-    from .._server.tasks import answer_early
     from .._server.wrap import Relay
 
-    asyncio.run(Relay(endpoint, plan, answer_early(answer_within)).run())
+    asyncio.run(Relay(endpoint, plan, wrapping.answer_early(answer_within)).run())
 
 
 def _remote(url: str, headers: tuple[str, ...], transport: str | None) -> Endpoint:

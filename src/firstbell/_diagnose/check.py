@@ -1,74 +1,118 @@
 """Which settings do not do what they seem to."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from .._config import Config, PathLike, several
-from .._layers.claude_code import check_names, check_servers, check_settings, servers
-from .._layers.claude_code.setup import Setup
-from .._model.findings import Finding
-from . import inversions, named
+from .. import _config
+from .._config import Config, PathLike
+from .._files import variables
+from .._files.variables import VariableFile
+from .._hosts import registry
+from .._model.errors import TemplateError
+from .._model.findings import Finding, Fix, Spot
+from . import named, outrun
 
-CODES = {
-    "file-dropped": "The host drops the whole file, with every limit in it.",
-    "file-not-read": "The file, or this part of it, is never read.",
-    "server-dropped": "The host does not load the server.",
-    "wrong-unit": "The value is read in another unit than it seems to be written in.",
-    "bad-value": "The value is not one that the setting takes.",
-    "wrong-place": "The name is real, but nothing reads it here.",
-    "wrong-case": "The name's letter case is wrong.",
-    "unknown-name": "The name is not a real one.",
-    "removed": "The name no longer does anything.",
-    "too-new": "This release does not read the name yet.",
-    "clamped": "The value is outside its range.",
-    "no-effect": "Another rule makes the value moot.",
-    "shadowed": "A higher layer sets the same thing.",
-    "outrun": "A shorter timer rings before the one that was raised.",
-    "inversion": "An outer layer gives up before an inner one that was raised.",
-    "config-rejected": "nginx, Kubernetes or the driver would refuse this configuration.",
-    "buffering": "A proxy can hide progress from the agent.",
-    "incomplete": "A part of the configuration could not be seen, so it was not judged.",
-}
 _SEVERITIES = ("error", "warning", "note")
 
 
 def check(config: Config, paths: PathLike | Iterable[PathLike] = ()) -> list[Finding]:
     """Findings for a configuration or, if `paths` are given, for those files and folders alone."""
-    setup, given = config._setup, several(paths)
     findings = [finding for layer in config._layers for finding in layer.findings]
-    for group in named.grouped(named.read(given, setup.host)):
-        findings += _judged(Setup(setup.host, setup.mode, None, {}, {}, group))
-    for path in filter(named.is_layer, given):
-        from .._layers import registry
-
-        findings += registry.read(path).findings
-    if not given:
-        findings += _judged(setup)
-    if not any(layer.rejected for layer in config._layers) and setup.settings.readable():
-        findings += inversions.find(config)
+    if given := _config.several(paths):
+        findings += _of_named(config, named.sort(given))
+        if config._layers:
+            findings += outrun.find(config)
+    else:
+        here = _config.hosts_here(config)
+        for each in here:
+            findings += [*_if_used(each), *outrun.find(each)]
+        if where := config._host.launch.where:
+            findings += _of_variables(here, variables.usual_files(where.project, where.home))
     findings.sort(key=lambda f: (_SEVERITIES.index(f.severity), f.path or "", f.line or 0))
     unique: dict[object, Finding] = {}
-    for each in findings:
+    for finding in findings:
         # One setting can be outrun on many paths, and the first says enough.
-        detail = each.code in ("outrun", "inversion") or each.message
-        unique.setdefault((each.code, each.setting, each.path, each.line, detail), each)
+        detail = "" if finding.code in ("outrun", "inversion") else finding.message
+        unique.setdefault(
+            (finding.code, finding.setting, finding.path, finding.line, detail), finding
+        )
     return list(unique.values())
 
 
-def _judged(setup: Setup) -> Iterator[Finding]:
-    host, settings = setup.host, setup.settings
-    for source in setup.sources:
-        yield from check_settings.dropped(source, settings)
-        yield from check_servers.file(source)
-        if source.kind != "servers" and source.scope != "unread":
-            yield from check_names.in_file(source, settings)
-            yield from check_settings.hooks(source.doc)
-        if source.kind == "state" and not setup.where:  # it was named, so every project counts
-            for server in servers.servers_of(source, host, servers.projects_of(source)):
-                yield from check_servers.entry(server, host)
-    yield from check_names.in_environment(setup.variables)
-    yield from check_settings.entries(settings)
-    for winner in setup.servers.values():
-        for server in (winner, *winner.shadows):
-            yield from check_servers.entry(server, host)
-        if not winner.fault and settings.readable():
-            yield from check_servers.outrun(setup, winner)
+def fix(config: Config, paths: tuple[str, ...]) -> Iterator[Fix]:
+    """Make the edits that are certain. A file whose owner is in doubt is left alone."""
+    where = config._host.launch.where
+    if paths:
+        sure = [file for file in named.sort(paths).of_hosts if file.sure]
+        configs = [each for each, _ in _by_project(config, sure)]
+    else:
+        configs = _config.hosts_here(config)
+    for each in configs:
+        yield from each._host.fix(where.managed if where else None)
+
+
+def _if_used(config: Config) -> Iterator[Finding]:
+    """A repository has files for hosts that this user may never run, and so has never trusted."""
+    host = config._host
+    is_used = host.launch.name == registry.DEFAULT or any(f.role == "user" for f in host.files())
+    for finding in host.findings():
+        if config._every_host and not is_used and finding.code == "file-not-read":
+            finding = replace(finding, severity="note")
+        yield finding
+
+
+def _of_named(config: Config, files: named.Sorted) -> Iterator[Finding]:
+    for each, sure in _by_project(config, files.of_hosts):
+        findings = [*each._host.findings(), *outrun.find(each)]
+        yield from findings if sure else _in_doubt(each, findings)
+    for path in files.of_layers:
+        yield from _of_layer(path)
+    if files.with_variables:
+        hosts = [_config.for_host(config, name) for name in registry.FOLDERS]
+        yield from _of_variables(hosts, files.with_variables)
+    for path in files.unknown:
+        yield Spot(None, path).finding(
+            "incomplete",
+            "firstbell does not know which program reads this file, so it was not judged.",
+            (
+                "If a host reads it, name it as that host would, or give it as --settings or "
+                "--mcp-config."
+            ),
+        )
+
+
+def _by_project(config: Config, files: list[named.HostFile]) -> Iterator[tuple[Config, bool]]:
+    """A configuration that has read nothing else, for each set of files that belong together."""
+    groups: dict[tuple[str, str, bool], list[str]] = {}
+    for path, host, sure in files:
+        groups.setdefault((host, registry.kind(host).judged_with(path), sure), []).append(path)
+    owners = {host: _config.for_host(config, host)._host for host, _, _ in groups}
+    for (host, _, sure), paths in groups.items():
+        yield _config.only(owners[host].with_only(tuple(paths))), sure
+
+
+def _in_doubt(config: Config, findings: list[Finding]) -> Iterator[Finding]:
+    doubt = f"Which program reads this file is not known. If {config._host.title} does:"
+    for finding in findings:
+        yield replace(finding, severity="note", message=f"{doubt} {finding.message}")
+
+
+def _of_layer(path: str) -> list[Finding]:
+    from .._layers import registry as layers
+
+    try:
+        return layers.read(path).findings
+    except TemplateError as error:
+        spot = Spot(None, error.path, error.line)
+        message = "This is a template, so it was not judged."
+        return [
+            spot.finding(
+                "incomplete", message, "Render it: helm template . | firstbell check --via -"
+            )
+        ]
+
+
+def _of_variables(configs: list[Config], files: Iterable[VariableFile]) -> Iterator[Finding]:
+    for file in files:
+        for config in configs:
+            yield from config._host.variable_findings(file)

@@ -4,28 +4,39 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from .._layers import registry
+from .._hosts import registry as hosts
+from .._layers import registry as layers
 from .._model import durations
-from .._model.symptoms import TIME, Symptom
-from .incident import Sighting
+from .._model.symptoms import TIME, Recogniser, Sighting, Symptom
 
 _DECORATION = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[⎿│┃▌\ufeff]|^>+ ", re.MULTILINE)
 _ENTRY = re.compile(r"^(?=\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:|(?:DEBUG|ERROR)\]))", re.MULTILINE)
 _DEBUG = re.compile(r'\[(?:DEBUG|ERROR)\] MCP server "(?P<server>[^"]+)"')
-# Claude Code's debug log tells of one fault several times. These entries have its time.
+# A host's debug log tells of one fault several times. These entries have its time.
 _FAILED = re.compile(
     r'MCP server "(?P<server>[^"]+)": '
     rf"(?:Tool '(?P<tool>[^']+)'|Connection) failed after {TIME}"
 )
+# Most entries of a long log hold none of these, and one search is cheaper than a hundred.
 _WORTH_A_LOOK = re.compile(
-    r"(?i)time|truncat|exceed|large|progress|result|running|fail|answer|stream|cancel|stopped|upstream|mid-call|background|terminat|clos|I/O|deadline|bytes"
+    r"(?i)time|truncat|exceed|large|progress|result|running|fail|answer|stream|cancel|stopped"
+    r"|mid-call|background|terminat|clos|I/O|deadline|bytes|omitted|observe|-32001|\b5[02]4\b"
+    r"|unavailable|unsupported|session_id|function|issues|limit|collapsed|masked"
 )
 
 
+def symptoms() -> dict[str, tuple[Symptom, ...]]:
+    """By owner. Where two match the same words, the earlier wins."""
+    return hosts.symptoms() | layers.symptoms()
+
+
 @cache
-def _table() -> list[tuple[re.Pattern[str], Symptom]]:
-    table = registry.symptoms()
-    return [(re.compile(s.pattern, re.IGNORECASE), s) for group in table.values() for s in group]
+def _recogniser() -> Recogniser:
+    return Recogniser(symptom for group in symptoms().values() for symptom in group)
+
+
+def recognise(text: str) -> list[Sighting]:
+    return _recogniser()(text)
 
 
 def sightings(text: str) -> Iterator[tuple[Sighting, float | None]]:
@@ -39,41 +50,7 @@ def sightings(text: str) -> Iterator[tuple[Sighting, float | None]]:
             continue
         # A terminal wraps lines anywhere, in a word too.
         unwrapped = re.sub(r"\r?\n *", "", entry)
-        for seen in in_message(entry) or (in_message(unwrapped) if unwrapped != entry else ()):
+        for seen in recognise(entry) or (recognise(unwrapped) if unwrapped != entry else ()):
             if failed:
                 seen = seen._replace(server=failed["server"], tool=failed["tool"])
             yield seen, durations.read(failed["time"]) if failed else None
-
-
-def in_message(text: str) -> list[Sighting]:
-    text = " ".join(text.split())
-    taken = bytearray(len(text))
-    found: dict[object, tuple[int, Sighting]] = {}
-    for pattern, symptom in _table():
-        for match in pattern.finditer(text):
-            start, end = match.span()
-            if 1 not in taken[start:end]:
-                taken[start:end] = b"\1" * (end - start)
-                seen = _read(symptom, match.groupdict())
-                found.setdefault((seen.causes[0].name, seen.seconds, seen.server), (start, seen))
-    # One fault often shows twice, once without its details.
-    detailed = {seen.causes[0].name for _, seen in found.values() if seen.seconds or seen.server}
-    kept = [
-        (at, seen)
-        for at, seen in found.values()
-        if seen.seconds or seen.server or seen.causes[0].name not in detailed
-    ]
-    sure = [each for each in kept if not each[1].needs_time]
-    return [seen for _, seen in sorted(sure or kept, key=lambda each: each[0])]
-
-
-def _read(symptom: Symptom, groups: dict[str, str | None]) -> Sighting:
-    time, path = groups.get("time"), groups.get("path")
-    return Sighting(
-        symptom.causes,
-        durations.read(time.lstrip("-")) if time else None,
-        groups.get("server"),
-        groups.get("tool"),
-        path.rstrip(".")[:500] if path else None,
-        symptom.needs_time,
-    )

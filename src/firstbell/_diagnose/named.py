@@ -1,69 +1,86 @@
-"""The files that `check` is pointed at."""
+"""Whose file is it? `check` judges a file by its owner's rules, and never by another's.
+
+A file's place is the best sign of its owner, and then what only that program's files hold. Where
+neither says, nothing about the file is more than a note: a false alarm costs more than a miss.
+"""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from .._files import disk
-from .._layers.claude_code import sources
-from .._layers.claude_code.host import Host
-from .._layers.claude_code.sources import Source
+from .._files import disk, variables
+from .._files.variables import VariableFile
+from .._hosts import registry
+from .._hosts.host import Claim
 from .._model.errors import FirstbellError
+from .._model.path import LayerFile
 
-_LAYER_ENDINGS = (".conf", ".yaml", ".yml", ".properties")
-_SETTINGS = ("settings.local.json", "settings.json")  # the higher first
 _SKIPPED = (".git", "node_modules", ".venv", "venv", "__pycache__")
-_ANYWHERE = (".mcp.json", "managed-mcp.json", "managed-settings.json")
-_IN_FOLDER = {
-    ".claude": (*_SETTINGS, "mcp.json"),
-    ".claude-plugin": ("plugin.json",),
-    "hooks": ("hooks.json",),
-}
-_CLAUDES = re.compile(
-    r'"(?:permissions|hooks|mcpServers|bashOutputMaxChars|(?:BASH|MCP|CLAUDE)_\w+)"'
-)
+_MOST_BYTES = 64 << 20  # enough to tell any file's owner, whose own limit then applies
 
 
-def is_layer(path: str) -> bool:
-    return path.lower().endswith(_LAYER_ENDINGS) and not os.path.isdir(path)
+class HostFile(NamedTuple):
+    path: str
+    host: str
+    sure: bool = True
 
 
-def read(paths: Iterable[str], host: Host) -> Iterator[Source]:
+class Sorted(NamedTuple):
+    of_hosts: list[HostFile]
+    of_layers: list[str]
+    with_variables: list[VariableFile]
+    unknown: list[str]
+
+
+def sort(paths: Iterable[str]) -> Sorted:
+    """A file that is named gets an answer. In a folder, other programs' files are passed over."""
+    found = Sorted([], [], [], [])
     for given in paths:
         if not os.path.exists(given):
             raise FirstbellError("does not exist", path=given)
-        if not is_layer(given):
-            for path in _walk(os.path.abspath(given)) if os.path.isdir(given) else [given]:
-                yield sources.read_named(os.path.abspath(path), host)
+        if os.path.isdir(given):
+            for path in _walk(os.path.abspath(given)):
+                _sort_found(path, found, on_top=os.path.dirname(path) == os.path.abspath(given))
+        else:
+            _sort_named(os.path.abspath(given), found)
+    return found
 
 
-def grouped(found: Iterable[Source]) -> list[list[Source]]:
-    """A project's settings and servers are judged together, and any other file alone."""
-    groups: dict[str, list[Source]] = {}
-    for source in sorted(found, key=lambda each: not each.doc.path.endswith(_SETTINGS[0])):
-        folder, name = os.path.split(key := source.doc.path)
-        if name == ".mcp.json":
-            key = folder
-        elif name in _SETTINGS and os.path.basename(folder) == ".claude":
-            key = os.path.dirname(folder)
-        groups.setdefault(key, []).append(source)
-    return list(groups.values())
+def _sort_named(path: str, found: Sorted) -> None:
+    from .._layers import registry as layers
+
+    if host := _claimant(path, None, Claim.BY_PLACE):
+        found.of_hosts.append(HostFile(path, host))
+        return
+    data = disk.read(path, _MOST_BYTES)
+    text = disk.decode(data)
+    if syntax := variables.syntax_of(path, text):
+        found.with_variables.append(VariableFile(path, text, syntax))
+    elif host := _claimant(path, text, Claim.BY_CONTENT):
+        found.of_hosts.append(HostFile(path, host))
+    elif layers.recognises(LayerFile(path, data)):
+        found.of_layers.append(path)
+    elif host := _claimant(path, text, Claim.POSSIBLY):
+        found.of_hosts.append(HostFile(path, host, sure=False))
+    else:
+        found.unknown.append(path)
+
+
+def _sort_found(path: str, found: Sorted, *, on_top: bool) -> None:
+    host = _claimant(path, None, Claim.BY_PLACE)
+    if not host and on_top and os.path.basename(path).startswith("settings"):
+        host = _claimant(path, disk.decode(disk.read(path)), Claim.BY_CONTENT)
+    if host:
+        found.of_hosts.append(HostFile(path, host))
+    elif file := variables.if_usual_place(path):
+        found.with_variables.append(file)
+
+
+def _claimant(path: str, text: str | None, claim: Claim) -> str | None:
+    return next((name for name, kind in registry.kinds() if kind.claims(path, text) is claim), None)
 
 
 def _walk(top: str) -> Iterator[str]:
     for folder, below, files in os.walk(top):
         below[:] = sorted(name for name in below if name not in _SKIPPED)
-        parent = os.path.basename(folder)
-        for name in sorted(files):
-            path = os.path.join(folder, name)
-            if (
-                name in (*_ANYWHERE, *_IN_FOLDER.get(parent, ()))
-                or (parent == "managed-settings.d" and name.endswith(".json"))
-                # Other programs have a settings.json too.
-                or (folder == top and name in _SETTINGS and _is_claudes(path))
-            ):
-                yield path
-
-
-def _is_claudes(path: str) -> bool:
-    return bool(_CLAUDES.search(disk.decode(disk.read(path))))
+        yield from (os.path.join(folder, name) for name in sorted(files))

@@ -1,63 +1,104 @@
-"""The settings that would have let past calls finish."""
+"""The settings that would have let past calls finish.
+
+A value is never below a time that the records show to be needed: by a cut call that finished in
+the background, or by the same command when it was left to run. Only where nothing shows the real
+length is it guessed, as twice what the call got.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from .._layers.claude_code import bash, mcp, names, remedy
-from .._layers.claude_code.servers import Server
-from .._layers.claude_code.setup import Setup
+from .._config import Config
 from .._model import durations
-from .._model.calls import Tool
+from .._model.calls import Bash, Tool
+from .._model.errors import FirstbellError
 from .._model.findings import Change
-from .._model.timeline import Behaviour, play
+from .._model.past import PastCall
+from .._model.plan import ANY_COMMAND
+from .._model.symptoms import Cause
+from . import changes, judge
+from . import subject as subjects
+from .incident import Incident
+from .leftovers import Leftover
+from .redaction import shorten
+from .subject import Subject
 
-_ASK_FOR_LONGER = (
-    "Tell the model, in CLAUDE.md, to ask for longer timeouts: its own cut these calls"
-)
-_A_GUESS = " (twice what the call got; it never finished)"
+_A_GUESS = " (for twice the time that a call got, as it never finished)"
+_LONGEST_S = 10**6
 
 
-class Kind(NamedTuple):
-    cause: str
-    server: str | None
-    own_timeout: bool  # the model gave one
-    asked_enough: bool  # and it was longer than the call took
+class CutCall(NamedTuple):
+    config: Config  # of the host that made it, as it is today
+    call: PastCall
+    cause: Cause
+    incident: Incident
+    leftover: Leftover | None
 
 
-class Time(NamedTuple):
+class Need(NamedTuple):
     seconds: float
-    finished: bool
+    is_known: bool
 
 
-def changes(setup: Setup, longest: Mapping[Kind, Time]) -> list[Change]:
-    found: dict[object, Change] = {}
-    for kind, time in sorted(longest.items(), key=lambda need: need[1]):
-        # A stopped call's real length is unknown, so twice what it got is a starting point.
-        needed = durations.with_margin(time.seconds * (1 if time.finished else 2))
-        for change in (_for_tool if kind.server else _for_command)(setup, kind, needed):
-            doubt = _A_GUESS if change.snippet and not time.finished else ""
-            found[kind.server, change.advice] = change._replace(advice=change.advice + doubt)
-    return list(found.values())
+class Advice(NamedTuple):
+    changes: tuple[Change, ...] = ()
+    need: Need | None = None
 
 
-def _for_command(setup: Setup, kind: Kind, needed: int) -> list[Change]:
-    if not kind.own_timeout:
-        short = needed > bash.usual_timeout(setup.settings)
-        return remedy.for_bash(setup, bash.ANY_COMMAND, kind.cause, needed) if short else []
-    found = [] if kind.asked_enough else [Change(kind.cause, None, _ASK_FOR_LONGER)]
-    if needed > bash.ceiling(setup.settings)[0]:
-        found.append(remedy.variable(setup, kind.cause, names.BASH_MAX, needed * 1000))
+def name_of(call: PastCall) -> str:
+    return shorten(call.command) or call.tool[:200]
+
+
+def advise(groups: list[list[CutCall]], longest: Mapping[str, float]) -> list[Advice]:
+    """For each group. Those whose calls share a setting get one value, which covers them all."""
+    needs: dict[object, Need] = {}
+    for cut in (cut for group in groups for cut in group if _wants_time(cut)):
+        need = _need(cut, longest)
+        needs[_setting(cut)] = max(needs.get(_setting(cut), need), need)
+    found = []
+    for group in groups:
+        kinds = {(_setting(cut), bool(cut.call.asked)): cut for cut in group if _wants_time(cut)}
+        made = [c for (setting, _), cut in kinds.items() for c in _changes(cut, needs[setting])]
+        largest = max((needs[setting] for setting, _ in kinds), default=None)
+        found.append(Advice(tuple(dict.fromkeys(made)), largest))
     return found
 
 
-def _for_tool(setup: Setup, kind: Kind, needed: int) -> list[Change]:
-    if not kind.cause.startswith("mcp.") or kind.cause == "mcp.background":
+def _wants_time(cut: CutCall) -> bool:
+    role = cut.cause.role or cut.cause.name
+    is_the_hosts = role.startswith(("bash.", "mcp.")) and role != "mcp.background"
+    return cut.call.timed and is_the_hosts and not cut.leftover
+
+
+def _setting(cut: CutCall) -> object:
+    """A server's timers share its timeout, and a command's share the default or the ceiling."""
+    return cut.config.host, cut.call.server, bool(cut.call.asked)
+
+
+def _need(cut: CutCall, longest: Mapping[str, float]) -> Need:
+    got = max(cut.incident.after_s or 0, cut.call.ended_after or 0)
+    shown = max(cut.call.took or 0, longest.get(name_of(cut.call), 0))
+    if cut.call.took or shown > got:
+        return Need(min(shown, _LONGEST_S), is_known=True)
+    return Need(min(2 * got, _LONGEST_S), is_known=False)
+
+
+def _changes(cut: CutCall, need: Need) -> list[Change]:
+    try:
+        subject = _subject(cut)
+    except FirstbellError:
         return []
-    call = Tool(str(kind.server), "")
-    if server := setup.servers.get(call.server):
-        bells = play(mcp.plan(setup, server, call).timers, Behaviour(needed, first_byte=needed))
-        if all(bell.timer.action != "stop" for bell in bells):
-            return []  # it has been raised since
-    return remedy.for_tool(
-        setup, server or Server(call.server, {}, "user"), call, kind.cause, needed
-    )
+    found = changes.to_finish(subject, judge.behaviour_cut_by(cut.cause, need.seconds))
+    doubt = "" if need.is_known else _A_GUESS
+    return [each._replace(advice=each.advice + doubt) if each.snippet else each for each in found]
+
+
+def _subject(cut: CutCall) -> Subject:
+    config, call = cut.config, cut.call
+    if call.server is None:
+        asked = min(call.asked, durations.LONGEST) or None
+        return subjects.of(config, Bash(ANY_COMMAND.command, timeout=asked))
+    tool = Tool(call.server, "")
+    if call.server in config._host.servers():
+        return subjects.of(config, tool)
+    return subjects.unconfigured(config, tool, "http")

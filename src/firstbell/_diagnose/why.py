@@ -1,15 +1,21 @@
-"""What cut a call."""
+"""What cut a call: from a message, a log, or a host's session records."""
 
 import os
 import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
+from .. import _config
 from .._config import Config
 from .._files import disk
+from .._hosts import registry
 from .._model import durations
 from .._model.errors import FirstbellError
-from . import messages, transcripts
-from .history import History
-from .incident import Incident, Judge
+from .._model.past import Scan
+from . import judge, leftovers, messages
+from .history import Group, History
+from .incident import Incident
+from .judge import Judge
 
 MOST_TEXT_BYTES = 16 << 20
 NOT_A_TIMER = "This is not a timer's or an output limit's message, as far as firstbell knows."
@@ -17,6 +23,19 @@ _CUT_OFF = (
     "This is not a timer's message on its own: a crash or a lost connection reads the same. "
     "--after, the time that the call lasted, shows whether a timer fits."
 )
+_HEAD = 4096  # bytes that tell whose records a file holds
+_RECORD_ENDINGS = (".jsonl", ".db")
+
+Source = str | os.PathLike[str] | None
+Progress = Callable[[int], Callable[[int], None]]  # from the total, a function to advance by
+
+
+class Answer(NamedTuple):
+    incidents: list[Incident]
+    note: str = ""  # what to say of a text that holds no incident
+    assumptions: tuple[str, ...] = ()
+    summary: dict[str, Any] | None = None  # of session records
+    groups: tuple[Group, ...] = ()
 
 
 def why(
@@ -33,58 +52,90 @@ def why(
     """
     durations.require("after", after)
     durations.require("since", since)
+    return investigate(config, source, after, time.time() - since if since else 0).incidents
+
+
+def investigate(
+    config: Config,
+    source: Source,
+    after: float | None,
+    start: float,
+    *,
+    everywhere: bool = False,
+    progress: Progress | None = None,
+) -> Answer:
     if isinstance(source, str):  # it may be a tool's output, so it never names a file
-        return from_text(config, source, after)[0]
-    path = os.fspath(source) if source else None
-    if path and not is_transcript(path):
-        return from_text(config, read_log(path), after)[0]
-    start = time.time() - since if since else 0
-    history = History(config, start)
-    history.read(transcript_files(config, path, start))
-    return history.incidents
+        return _from_text(config, source, after)
+    project = None
+    if source is None:
+        files = _of_project(config, start, everywhere)
+        where = config._host.launch.where
+        project = where.project if where and not everywhere else None
+    elif os.path.isdir(path := os.fspath(source)):
+        files = _of_hosts(config, _changed_since(_under(path), start))
+    elif writer_of(path, disk.sample(path, _HEAD).head):
+        files = _of_hosts(config, [path])
+        files += [(files[0][0], each) for each in files[0][0]._host.companions(path)]
+    else:
+        return _from_text(config, disk.decode(disk.read(path, MOST_TEXT_BYTES)), after)
+    scan = Scan(messages.recognise, project, start)
+    if progress:
+        scan.advance = progress(sum(os.path.getsize(path) for _, path in files))
+    history = History(scan)
+    for each, path in files:
+        history.read(each, path)
+    groups = history.groups()
+    return Answer(history.incidents(groups), summary=history.summary(groups), groups=tuple(groups))
 
 
-def from_text(config: Config, text: str, after: float | None) -> tuple[list[Incident], str]:
-    """The incidents, or what to say if there is none."""
+def writer_of(path: str, head: bytes) -> str | None:
+    """The host whose session records a file holds. JSON Lines that none claims are the default's."""
+    claimants = (name for name in registry.FOLDERS if registry.kind(name).wrote(path, head))
+    return next(claimants, registry.DEFAULT if path.lower().endswith(".jsonl") else None)
+
+
+def _from_text(config: Config, text: str, after: float | None) -> Answer:
     if len(text) > MOST_TEXT_BYTES:
         raise FirstbellError(f"the text is over the limit of {MOST_TEXT_BYTES >> 20} MiB")
-    judge, incidents, otherwise = Judge(config), [], NOT_A_TIMER
-    for seen, logged in messages.sightings(text):
+    weigher, incidents, note = Judge(config), [], NOT_A_TIMER
+    assumptions: list[str] = []
+    found = list(messages.sightings(text))
+    # With several messages, which command a sign belongs to is not known.
+    leftover = leftovers.in_pasted(text) if len(found) == 1 else None
+    for seen, logged in found:
         lasted = after if logged is None else logged
-        if causes := judge.rank(seen, lasted):
-            incidents.append(judge.tell(seen, causes, lasted))
-        else:
-            otherwise = _CUT_OFF
-    return incidents, "" if incidents else otherwise
+        if not (causes := weigher.rank(seen, lasted)):
+            note = _CUT_OFF
+            continue
+        time = lasted if seen.seconds is None else seen.seconds
+        account = judge.with_leftover(weigher.account(seen, causes, time), causes[0], leftover)
+        incidents.append(judge.incident(seen, causes, time, account))
+        if causes[0].host and (configured := weigher.configured(causes[0])):
+            assumptions += configured.config._host.assumptions()
+    return Answer(incidents, "" if incidents else note, tuple(dict.fromkeys(assumptions)))
 
 
-def read_log(path: str) -> str:
-    return disk.decode(disk.read(path, MOST_TEXT_BYTES))
-
-
-def is_transcript(path: str) -> bool:
-    if os.path.isdir(path) or path.lower().endswith(".jsonl"):
-        return True
-    return looks_like_rows(disk.sample(path, 4096).head)
-
-
-def looks_like_rows(head: bytes) -> bool:
-    return head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{") and b'"sessionId"' in head
-
-
-def transcript_files(
-    config: Config, path: str | None, since: float, *, everywhere: bool = False
-) -> list[str]:
-    where = config._setup.where
-    if path is None and where is None:
+def _of_project(config: Config, start: float, everywhere: bool) -> list[tuple[Config, str]]:
+    if config._host.launch.where is None:
         raise FirstbellError("a Config made in code has no transcripts: give a message or a path")
-    if path is None and where:
-        path = transcripts.project_folder(where.user_folder, where.project)
-        path = os.path.dirname(path) if everywhere else path
-    elif path and not os.path.isdir(path):
-        # A session's subagents have files of their own, in a folder named after it.
-        return [
-            path,
-            *transcripts.files_under(os.path.join(os.path.splitext(path)[0], "subagents")),
-        ]
-    return [each for each in transcripts.files_under(str(path)) if os.path.getmtime(each) >= since]
+    return [
+        (each, path)
+        for each in _config.hosts_here(config)
+        for path in _changed_since(each._host.record_files(everywhere=everywhere), start)
+    ]
+
+
+def _of_hosts(config: Config, paths: list[str]) -> list[tuple[Config, str]]:
+    writers = {path: writer_of(path, disk.sample(path, _HEAD).head) for path in paths}
+    configs = {name: _config.for_host(config, name) for name in set(writers.values()) if name}
+    return [(configs[name], path) for path, name in writers.items() if name]
+
+
+def _under(folder: str) -> list[str]:
+    paths = (os.path.join(top, name) for top, _, names in os.walk(folder) for name in names)
+    return sorted(path for path in paths if path.endswith(_RECORD_ENDINGS) and os.path.isfile(path))
+
+
+def _changed_since(paths: list[str], start: float) -> list[str]:
+    # A database's latest writes may be in a file beside it.
+    return [path for path in paths if path.endswith(".db") or os.path.getmtime(path) >= start]

@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .._model import durations
 from .._model.errors import FirstbellError
+from .._model.findings import Spot
 from .._model.timers import Scalar
 
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ Keys = tuple[str | int, ...]
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 _SLIPS = re.compile(
-    rf"{_STRING}|(?P<comment>{_COMMENT})|(?P<comma>,)(?=(?:\s|(?>{_COMMENT})){{0,200}}+[}}\]])"
+    rf"{_STRING}|(?P<comment>{_COMMENT})|(?P<comma>,)(?=(?:\s++|(?>{_COMMENT})){{0,200}}+[}}\]])"
     r"|(?P<constant>NaN|Infinity)"
 )
 _SLIP_NAMES = {
@@ -38,24 +40,28 @@ class Fault(NamedTuple):
 
 
 class JsonDoc:
-    """`data` is the parsed object. It is empty, and `fault` says why, if there is none."""
+    """`data` is the parsed object. It is empty, and `fault` says why, if there is none.
 
-    def __init__(self, path: str, text: str) -> None:
+    `allowed` names the slips that the file's owner takes: `comment`, and a trailing `comma`.
+    """
+
+    def __init__(self, path: str, text: str, allowed: Collection[str] = ()) -> None:
         self.path = path
         self.text = text
+        self._plain = text = _blanked(text, allowed) if allowed else text
         self.data: dict[str, Any] = {}
         self.fault: Fault | None = None
         self._members: dict[int, dict[str, Node]] = {}
         try:
             data = json.loads(
-                (text.strip() and text) or "{}", parse_constant=_refuse, parse_int=_int
+                text if text.strip() else "{}", parse_constant=_refuse, parse_int=_int
             )
         except RecursionError:
             raise self._too_deep() from None
         except ValueError as error:
             self.fault = self._diagnose(error)
             return
-        if _deeper_than(data, MOST_DEPTH):
+        if deeper_than(data, MOST_DEPTH):
             raise self._too_deep()
         if isinstance(data, dict):
             self.data = data
@@ -65,6 +71,9 @@ class JsonDoc:
     def line(self, *keys: str | int) -> int | None:
         node = self.node(keys)
         return node.start_point[0] + 1 if node else None
+
+    def spot(self, *keys: str | int) -> Spot:
+        return Spot(str(keys[-1]), self.path, self.line(*keys))
 
     def node(self, keys: Keys) -> "Node | None":
         """The pair (or array element) at a path. Of duplicate keys the last counts."""
@@ -78,8 +87,9 @@ class JsonDoc:
 
     def walk(self) -> Iterator[tuple[tuple[str, ...], int, bool]]:
         """Each key of nested objects: its path, its line, and whether no duplicate replaces it."""
-        todo: list[tuple[Node, tuple[str, ...], bool]] = []
-        todo += [(self._root, (), True)] if self._root else []
+        if self._root is None:
+            return
+        todo: list[tuple[Node, tuple[str, ...], bool]] = [(self._root, (), True)]
         for parent, path, counts in todo:
             last = {pair.id for pair in self._pairs(parent).values()}
             for pair in parent.named_children:
@@ -110,7 +120,10 @@ class JsonDoc:
         import tree_sitter_json
 
         parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_json.language()))
-        return next(iter(parser.parse(self.utf8).root_node.named_children), None)
+        return next(
+            iter(parser.parse(self._plain.encode(errors="surrogatepass")).root_node.named_children),
+            None,
+        )
 
     def _pairs(self, parent: "Node") -> "dict[str, Node]":
         if parent.id not in self._members:
@@ -123,15 +136,15 @@ class JsonDoc:
 
     def _diagnose(self, error: ValueError) -> Fault:
         # Python blames the bracket after a trailing comma. The comma is what a person must find.
-        at = getattr(error, "pos", len(self.text))
-        for found in _SLIPS.finditer(self.text):
+        at = getattr(error, "pos", len(self._plain))
+        for found in _SLIPS.finditer(self._plain):
             if found.start() > at:
                 break
             if found.lastgroup:
-                line = self.text.count("\n", 0, found.start()) + 1
+                line = self._plain.count("\n", 0, found.start()) + 1
                 return Fault(_SLIP_NAMES[found.lastgroup], line)
         reason = getattr(error, "msg", "").removesuffix(" at").lower()
-        reason = _LOOKALIKES.get(self.text[at : at + 1], reason)
+        reason = _LOOKALIKES.get(self._plain[at : at + 1], reason)
         return Fault(f"invalid JSON ({reason})", getattr(error, "lineno", 1))
 
     def _too_deep(self) -> FirstbellError:
@@ -159,12 +172,31 @@ def is_whole(value: Any) -> bool:
     return is_number(value) and abs(value) < 2**53 and value == int(value)
 
 
+def as_seconds(milliseconds: Any) -> float:
+    """0 for anything but a positive number."""
+    if not is_number(milliseconds) or not milliseconds > 0:
+        return 0
+    return float(min(milliseconds, durations.LONGEST * 1000) / 1000)
+
+
 def table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
 def items(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
+
+
+def _blanked(text: str, slips: Collection[str]) -> str:
+    """With spaces in place of those slips, so that every byte keeps its line and its offset."""
+
+    def blank(found: re.Match[str]) -> str:
+        if found.lastgroup not in slips:
+            return found[0]
+        lines = found[0].encode(errors="surrogatepass").split(b"\n")
+        return "\n".join(" " * len(line) for line in lines)
+
+    return _SLIPS.sub(blank, text)
 
 
 def _refuse(constant: str) -> None:
@@ -175,7 +207,7 @@ def _int(digits: str) -> float:
     return int(digits) if len(digits) < 300 else float(digits)
 
 
-def _deeper_than(data: object, most: int) -> bool:
+def deeper_than(data: object, most: int) -> bool:
     level = [data]
     for _ in range(most):
         level = [

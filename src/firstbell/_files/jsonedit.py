@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 
 from .jsondoc import JsonDoc, Keys, value_of
 
@@ -16,11 +17,18 @@ def without_trailing_commas(doc: JsonDoc) -> tuple[str, list[int]]:
     return "".join(doc.text[start:end] for start, end in edges), lines
 
 
-def with_value(doc: JsonDoc, keys: Keys, value: object) -> str:
-    pair = doc.node(keys)
-    assert pair
-    node = value_of(pair)
-    return _splice(doc, (node.start_byte, node.end_byte, json.dumps(value).encode()))
+def is_quoted_number(value: object) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"[0-9]{1,15}", value))
+
+
+def with_values(doc: JsonDoc, values: Mapping[Keys, object]) -> str:
+    edits = []
+    for keys, value in values.items():
+        pair = doc.node(keys)
+        assert pair
+        node = value_of(pair)
+        edits.append((node.start_byte, node.end_byte, json.dumps(value).encode()))
+    return _splice(doc, *edits)
 
 
 def moved_into(doc: JsonDoc, key: str, holder: str) -> str:
@@ -59,7 +67,8 @@ def _space_before(doc: JsonDoc, at: int) -> bytes:
 
 
 def _splice(doc: JsonDoc, *edits: tuple[int, int, bytes]) -> str:
-    data = doc.utf8
-    for start, end, new in sorted(edits, reverse=True):
-        data = data[:start] + new + data[end:]
-    return data.decode(errors="surrogatepass")
+    parts, at = [], 0
+    for start, end, new in sorted(edits):
+        parts += [doc.utf8[at:start], new]
+        at = end
+    return b"".join([*parts, doc.utf8[at:]]).decode(errors="surrogatepass")

@@ -1,1 +1,1 @@
-"""The programs whose timers a call runs under. Each has its own folder."""
+"""What stands behind the host: proxies, clusters and database drivers. It is only predicted."""

@@ -1,4 +1,4 @@
-"""The layers that `--via` can name, and everyone's messages."""
+"""The layers that `--via` can name, and their messages."""
 
 import os
 import sys
@@ -6,13 +6,11 @@ from importlib import import_module
 
 from .._files import disk
 from .._model.errors import FirstbellError
-from .._model.findings import Finding
-from .._model.path import Given, Layer
+from .._model.findings import Spot
+from .._model.path import Layer, LayerFile
 from .._model.symptoms import Symptom
-from .claude_code import symptoms as claude_code
-from .other_hosts import symptoms as other_hosts
 
-# Each has `claims(given)`, `read(list of given)` and a module `symptoms`. The first to claim wins.
+# Each has `claims`, `recognises`, `read` and a module `symptoms`. The first to claim a file wins.
 LAYERS = ("kubernetes", "jdbc", "nginx")
 _MOST_FILES = 2_000
 
@@ -26,9 +24,7 @@ def read(via: str) -> Layer:
             if left := [each for each in given if each not in claimed and _is_claimed(each)]:
                 said = f"Only the {name} files of that folder are read, and not {left[0].path}."
                 advice = "Name each layer with a --via of its own, outermost first."
-                layer.findings.append(
-                    Finding("incomplete", "note", "--via", via, None, said, advice)
-                )
+                layer.findings.append(Spot("--via", via).finding("incomplete", said, advice))
             return layer
     raise FirstbellError(
         f"is not the configuration of a known layer ({', '.join(LAYERS)})",
@@ -36,20 +32,25 @@ def read(via: str) -> Layer:
     )
 
 
-def _is_claimed(given: Given) -> bool:
+def recognises(file: LayerFile) -> bool:
+    """Whether a file that nobody has called a layer's is one. That takes more than a claim."""
+    return any(import_module(f"{__package__}.{name}").recognises(file) for name in LAYERS)
+
+
+def _is_claimed(given: LayerFile) -> bool:
     return any(import_module(f"{__package__}.{name}").claims(given) for name in LAYERS)
 
 
-def _gather(via: str) -> list[Given]:
+def _gather(via: str) -> list[LayerFile]:
     if via.lower().startswith("jdbc:"):
-        return [Given("--via", via.encode(errors="replace"))]
+        return [LayerFile("--via", via.encode(errors="replace"))]
     if via == "-":
-        return [Given("stdin", disk.read_stream(sys.stdin.buffer, "stdin"))]
+        return [LayerFile("stdin", disk.read_stream(sys.stdin.buffer, "stdin"))]
     if not os.path.isdir(via):
         # What is not a file may be a mistyped URL, with a password in it.
         if not os.path.exists(via) and any(mark in via for mark in ("://", "=", "@")):
             raise FirstbellError("--via takes a file, a folder or a URL that starts with jdbc:")
-        return [Given(os.path.abspath(via), disk.read(via))]
+        return [LayerFile(os.path.abspath(via), disk.read(via))]
     paths = []
     for folder, below, names in os.walk(os.path.abspath(via)):
         below[:] = sorted(name for name in below if name[0] != "." and name != "node_modules")
@@ -59,15 +60,10 @@ def _gather(via: str) -> list[Given]:
         ]
         if len(paths) > _MOST_FILES:
             raise FirstbellError(f"holds more than {_MOST_FILES} files to read", path=via)
-    return [Given(path, disk.read(path), in_folder=True) for path in paths]
+    return [LayerFile(path, disk.read(path), in_folder=True) for path in paths]
 
 
 def symptoms() -> dict[str, tuple[Symptom, ...]]:
-    """By owner. Where two match the same words, the earlier wins."""
-    layers = {name: import_module(f"{__package__}.{name}.symptoms") for name in LAYERS}
-    return {
-        "firstbell": claude_code.OWN_SYMPTOMS,
-        "Claude Code": claude_code.SYMPTOMS,
-        "Other hosts and SDKs": other_hosts.SYMPTOMS,
-        **{module.TITLE: module.SYMPTOMS for module in layers.values()},
-    }
+    """By owner."""
+    modules = [import_module(f"{__package__}.{name}.symptoms") for name in (*LAYERS, "proxies")]
+    return {module.TITLE: module.SYMPTOMS for module in modules}

@@ -7,7 +7,8 @@ from .errors import FirstbellError
 
 LONGEST = 10**9
 _UNITS = {
-    **dict.fromkeys(("ms", "msec"), 0.001),
+    "ns": 1e-9,
+    **dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), 0.001),
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0),
     **dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0),
@@ -57,6 +58,18 @@ def show(seconds: float) -> str:
     hours, rest = divmod(round(seconds), 3600)
     parts = zip((hours, *divmod(rest, 60)), "hms", strict=True)
     return "".join(f"{count}{unit}" for count, unit in parts if count)
+
+
+def looks_like_seconds(milliseconds: float) -> bool:
+    """Under a second, or a round number of minutes if it were seconds, as 1800 is."""
+    minutes = milliseconds <= 3600 and milliseconds % 60 == 0 and milliseconds % 1000 != 0
+    return milliseconds < 1000 or minutes
+
+
+def looks_like_milliseconds(seconds: float) -> bool:
+    """Round thousands and more than a day do; 1200 or 3600 is a plausible number of seconds."""
+    odd_half_thousand = seconds % 500 == 0 and seconds % 60 != 0
+    return seconds >= 1000 and (seconds % 1000 == 0 or seconds > 86400 or odd_half_thousand)
 
 
 def with_margin(seconds: float) -> int:

@@ -12,6 +12,10 @@ class MachineError(FirstbellError):
     """The input was fine, but this machine could not do the work."""
 
 
+class TemplateError(FirstbellError):
+    """The file has to be rendered before it means anything."""
+
+
 def place(path: str | None, line: int | None) -> str:
     if path is None:
         return "the environment"

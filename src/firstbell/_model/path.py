@@ -1,4 +1,9 @@
-"""The layers between an agent and its server, and one timeline for all of them."""
+"""The layers between an agent and its server, and one timeline for all of them.
+
+The shortest timer does not always win: a proxy that buffers changes what those outside it see, and
+retries multiply a wait. So each hop races against the call as that hop sees it, from the server
+outwards, and the first stop on any hop ends them all.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -7,6 +12,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from .errors import FirstbellError
 from .findings import Change, Finding
+from .plan import Remedy
 from .race import precedence
 from .timeline import Behaviour, Bell, play
 from .timers import Binding, Timer
@@ -19,7 +25,8 @@ class Unknown(NamedTuple):
     otherwise: str
 
 
-Flipped = frozenset[Unknown]
+Flipped = frozenset[Unknown]  # the assumptions that are taken to be wrong
+AS_ASSUMED: Flipped = frozenset()
 
 UNBUFFERED = Unknown(
     "the server sends no X-Accel-Buffering header",
@@ -48,7 +55,7 @@ class Hop(NamedTuple):
     """One layer's part in one call."""
 
     timers: tuple[Timer, ...] = ()
-    remedy: Callable[[Timer, int], Change] | None = None  # for a timer, and the seconds it needs
+    remedy: Remedy | None = None
     defaults: Mapping[str, float] = {}
     attempts: Mapping[str, int] = {}  # how often a timer can run out before headers arrive
     relay: Callable[[Stream], Stream] | None = None
@@ -57,6 +64,7 @@ class Hop(NamedTuple):
     risks: tuple[Risk, ...] = ()
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    unmodelled: tuple[str, ...] = ()  # why timers may be missing, so that no end is certain
     next_url: str | None = None
     database: bool = False  # the server's heartbeats do not pass through it
     dormant: frozenset[str] = frozenset()  # timers that the described call cannot reach
@@ -65,7 +73,7 @@ class Hop(NamedTuple):
 Route = Callable[[Flipped], list[Hop]]
 
 
-class Given(NamedTuple):
+class LayerFile(NamedTuple):
     """What `--via` named: a file, stdin, or a URL as the option's own text."""
 
     path: str
@@ -102,9 +110,8 @@ def through(layers: Sequence[Layer], url: str | None) -> Route:
     def route(flipped: Flipped) -> list[Hop]:
         hops: list[Hop] = []
         for layer in layers:
-            hops += layer.route(
-                next((hop.next_url for hop in reversed(hops) if hop.next_url), url), flipped
-            )
+            onward = next((hop.next_url for hop in reversed(hops) if hop.next_url), url)
+            hops += layer.route(onward, flipped)
         return hops
 
     return route

@@ -1,46 +1,75 @@
-"""Other programs' messages, known by short fragments, and what each can mean."""
+"""Other programs' messages, known by short fragments, and what each can mean.
 
+A symptom is a pattern with the causes that give that wording. Finding one in a text gives a
+sighting, which holds whatever numbers and names the message had. Which cause it really was is
+decided later, against the time that the call lasted and the user's configuration.
+"""
+
+import re
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-# A pattern may capture `time` (with units), `server`, `tool` and `path`.
-TIME = r"(?P<time>-?(?:[0-9.]{1,12} ?(?:ms|minutes?|seconds?|[hms])\b ?){1,3})"
+from . import durations
+
+# A pattern may capture `time` (with units), `server`, `tool`, `path`, and `size` with `most`.
+TIME = r"(?P<time>-?(?:[0-9.]{1,12} ?(?:[nm]s|milliseconds?|minutes?|seconds?|[hms])\b ?){1,3})"
 WRAP = "No setting changes it. Put the server behind `firstbell wrap`, which answers early."
 
-Fate = Literal["moved", "killed", "unknown", "unsent", "saved", "lost"]
-FATES: dict[Fate, tuple[bool | None, str]] = {
-    "moved": (
-        True,
-        "The work is still running, so a retry would run it twice. Its output is kept.",
+Evidence = Literal["measured", "source", "documented", "reports only", "inferred"]
+Fate = Literal["moved", "killed", "unknown", "unsent", "saved", "lost", "refused"]
+
+
+class Aftermath(NamedTuple):
+    still_running: bool | None
+    timed: bool  # a timer did it, not an output limit
+    text: str
+
+
+FATES: dict[Fate, Aftermath] = {
+    "moved": Aftermath(
+        True, True, "The work is still running, so a retry would run it twice. Its output is kept."
     ),
-    "killed": (
+    "killed": Aftermath(
         False,
+        True,
         "The work was ended part way, so a retry may repeat a write. What it printed before then "
         "is all the output there is.",
     ),
-    "unknown": (
+    "unknown": Aftermath(
         None,
+        True,
         "The work may still be running, so a retry may repeat a write. Its result is lost, unless "
         "the server keeps it.",
     ),
-    "unsent": (False, "The work never began, so a retry is safe."),
-    "saved": (False, "The work finished, so do not repeat it: its output is in a file."),
-    "lost": (
+    "unsent": Aftermath(False, True, "The work never began, so a retry is safe."),
+    "saved": Aftermath(
+        False, False, "The work finished, so do not repeat it: its output is in a file."
+    ),
+    "lost": Aftermath(
+        False,
         False,
         "The work finished, so a retry repeats any write. The part that was left out is not kept.",
     ),
+    "refused": Aftermath(False, False, "Nothing was returned and nothing changed."),
 }
 
 
 class Cause(NamedTuple):
     name: str
     owner: str
-    setting: str  # its key, unit and file
+    setting: str  # its key, unit and file, or "none"
     fate: Fate
     remedy: str
     usual: tuple[float, ...] = ()  # its default seconds, over the releases
-    evidence: Literal["measured", "source", "documented", "reports only", "inferred"] = "measured"
-    tell: str = ""  # how to tell it from others with the same message
+    evidence: Evidence = "measured"
+    hint: str = ""  # how to tell it from others with the same message
     twin: str = ""  # the same timer's name in a layer that wraps this program
+    host: str = ""  # the host whose files can confirm it
+    role: str = ""  # its name in that host's plans, if that is not `name`
+
+    @property
+    def is_about_a_command(self) -> bool:
+        return (self.role or self.name).startswith("bash.")
 
 
 class Symptom(NamedTuple):
@@ -48,3 +77,98 @@ class Symptom(NamedTuple):
     pattern: str
     causes: tuple[Cause, ...]
     needs_time: bool = False  # a crash reads the same, so only a matching time makes it a timer
+    needs: str = ""  # a pattern that must occur somewhere in the same text
+    unless: str = ""  # and one that must not
+    time_unit: str = ""  # of a `time` that the message gives as a bare number
+    size_unit: str = ""
+
+
+class Size(NamedTuple):
+    """How large an output was, and the limit that it broke, as far as a message says."""
+
+    unit: str
+    was: float | None
+    most: float | None
+
+
+class Sighting(NamedTuple):
+    """What one message says."""
+
+    causes: tuple[Cause, ...]
+    seconds: float | None = None
+    server: str | None = None
+    tool: str | None = None
+    path: str | None = None
+    needs_time: bool = False
+    size: Size | None = None
+
+
+class Recogniser:
+    """Finds symptoms in text. Where two match the same words, the earlier wins.
+
+    Symptoms that differ only in their causes become one, in the place of the last. A library's
+    own cause then stands before those of the hosts that are built on it.
+    """
+
+    def __init__(self, symptoms: Iterable[Symptom]) -> None:
+        joined: dict[Symptom, list[Cause]] = {}
+        for symptom in symptoms:
+            wording = symptom._replace(causes=())
+            joined[wording] = [*joined.pop(wording, ()), *symptom.causes]
+        self._table = [
+            (
+                re.compile(wording.pattern, re.IGNORECASE),
+                wording._replace(causes=tuple(sorted(causes, key=lambda cause: bool(cause.host)))),
+            )
+            for wording, causes in joined.items()
+        ]
+
+    def __call__(self, text: str) -> list[Sighting]:
+        text = " ".join(text.split())
+        taken = bytearray(len(text))
+        found: dict[object, tuple[int, Sighting]] = {}
+        for pattern, symptom in self._table:
+            matches = list(pattern.finditer(text))
+            if not matches or not _fits_context(symptom, text):
+                continue
+            for match in matches:
+                start, end = match.span()
+                if 1 not in taken[start:end]:
+                    taken[start:end] = b"\1" * (end - start)
+                    seen = _read(symptom, match.groupdict())
+                    key = seen.causes[0].name, seen.seconds, seen.server, seen.size
+                    found.setdefault(key, (start, seen))
+        in_order = [seen for _, seen in sorted(found.values(), key=lambda each: each[0])]
+        # One fault often shows twice, once without its details.
+        detailed = {seen.causes[0].name for seen in in_order if _is_detailed(seen)}
+        kept = [s for s in in_order if _is_detailed(s) or s.causes[0].name not in detailed]
+        return [seen for seen in kept if not seen.needs_time] or kept
+
+
+def _fits_context(symptom: Symptom, text: str) -> bool:
+    if symptom.needs and not re.search(symptom.needs, text, re.IGNORECASE):
+        return False
+    return not (symptom.unless and re.search(symptom.unless, text, re.IGNORECASE))
+
+
+def _is_detailed(seen: Sighting) -> bool:
+    return bool(seen.seconds or seen.server or seen.size)
+
+
+def _read(symptom: Symptom, groups: dict[str, str | None]) -> Sighting:
+    time, path = groups.get("time"), groups.get("path")
+    was, most = _number(groups.get("size")), _number(groups.get("most"))
+    return Sighting(
+        symptom.causes,
+        durations.read(time.lstrip("-") + symptom.time_unit) if time else None,
+        groups.get("server"),
+        groups.get("tool"),
+        path.rstrip(".]")[:500] if path else None,
+        symptom.needs_time,
+        Size(symptom.size_unit, was, most) if was or most else None,
+    )
+
+
+def _number(text: str | None) -> float | None:
+    digits = (text or "").replace(",", "")
+    return float(digits) if re.fullmatch(r"[0-9]{1,15}(\.[0-9]{1,6})?", digits) else None

@@ -5,6 +5,7 @@ import textwrap
 from typing import NamedTuple
 
 WIDTH = 80
+BAR = "█"
 
 # C0 and C1 controls but tab and newline, the bidi controls, line separators and lone surrogates.
 _UNSAFE = re.compile(
@@ -30,6 +31,10 @@ def wrapped(text: str, indent: str = "", style: str = "", hang: int = 0) -> list
         break_on_hyphens=False,
     )
     return [Line(row, style) for row in rows]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def escape(text: str) -> str:

@@ -1,4 +1,9 @@
-"""Drive the race with a described call in place of a clock."""
+"""Drive the race with a described call in place of a clock.
+
+The call's events are fed to the race in order, and between two events any bell that is due rings.
+A heartbeat that comes more often than an idle timer's limit keeps it quiet for good, so that timer
+is dropped, and a call of 28 hours takes a few steps.
+"""
 
 import math
 from collections.abc import Iterable

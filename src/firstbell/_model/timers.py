@@ -1,6 +1,12 @@
-"""A timer, and the settings that bore on it."""
+"""A timer, and the settings that bore on it.
 
-from dataclasses import KW_ONLY, dataclass, field
+Settings are not timers: one setting can feed several, and another may only clamp. So a timer keeps
+every origin that bore on it, with what became of each. That answers the user's real question: did
+I change the one that rings first?
+"""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -38,8 +44,31 @@ class Quirks(NamedTuple):
     """Ways in which a host's timer departs from its binding."""
 
     poll: float = 0  # looked at only this often
-    earliest: float = 0
-    from_move: bool = False
+    earliest: float = 0  # it never rings sooner than this
+    from_move: bool = False  # it counts from the move to the background
+    covers_connect: bool = False  # it also counts while the handshake waits for its headers
+    socket: bool = False  # it is the transport's, so any timer of the call wins a tie with it
+    unnoticed: bool = False  # once headers have arrived, its bell loses the answer in silence
+    owner: str = ""  # the program that keeps it, if that stands between the host and the server
+
+
+# Timers are named by role on every host.
+MEANINGS = {
+    "bash.timeout": "the limit on a command's time",
+    "bash.idle": "the limit on time without output",
+    "bash.background_limit": "the limit on time in the background",
+    "mcp.connect": "the limit on the server's start",
+    "mcp.first_byte": "the wait for HTTP headers",
+    "mcp.socket": "the limit on time without a byte",
+    "mcp.idle": "the limit on time without progress",
+    "mcp.wall": "the limit on the whole call",
+    "mcp.background": "the wait before a call is moved",
+}
+# What a timer's role implies, unless its host says more.
+_QUIRKS_OF_ROLE = {
+    "bash.background_limit": Quirks(from_move=True),
+    "mcp.socket": Quirks(socket=True),
+}
 
 
 @dataclass(frozen=True)
@@ -68,10 +97,28 @@ class Timer:
         if self.activity not in ("progress", "byte"):
             raise FirstbellError("a timer's activity is progress or byte")
         object.__setattr__(self, "binding", Binding(self.binding))
+        if self._quirks == Quirks() and self.name in _QUIRKS_OF_ROLE:
+            object.__setattr__(self, "_quirks", _QUIRKS_OF_ROLE[self.name])
 
 
 def default(setting: str, value: Scalar) -> Origin:
     return Origin(setting, value, None, None, "default")
+
+
+def asked_for(setting: str, seconds: float, effect: Effect = "applied", note: str = "") -> Origin:
+    """An argument of the call itself."""
+    return Origin(setting, durations.show(seconds), THE_CALL, None, effect, note)
+
+
+def recast(origins: Iterable[Origin], effect: Effect, note: str) -> tuple[Origin, ...]:
+    """The same origins once a later rule has overridden the one in force."""
+    return tuple(
+        replace(origin, effect=effect, note=note)
+        if origin.effect in ("applied", "adjusted")
+        else origin
+        for origin in origins
+        if origin.effect != "default"
+    )
 
 
 def in_force(origins: tuple[Origin, ...]) -> Origin | None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from io import FileIO
 from typing import cast
 
-from .._layers.claude_code.servers import Endpoint
+from .._model.servers import Endpoint
 from .._model.text import one_line
 from . import keeper, lifelines
 from .keeper import wire

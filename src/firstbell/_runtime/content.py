@@ -10,6 +10,7 @@ from .store import Store
 
 Json = dict[str, Any]
 DECLARED_CHARS = "anthropic/maxResultSizeChars"
+_LARGE_TOKENS = 10_000  # a result past this gets a warning
 
 
 class Fitted(NamedTuple):
@@ -27,44 +28,49 @@ def declared_chars(meta: object) -> int | None:
 
 def fit(
     result: Mapping[str, Any],
-    limits: output.McpLimits,
+    rules: output.OutputRules,
     declared: int | None,
     store: Store,
     task_id: str,
-    *,
-    structured_wins: bool = False,
 ) -> Fitted:
     """Judge a result, and save whatever is not shown. `shown.text` is a preview in that case."""
-    blocks = [table(block) for block in items(result.get("content"))]
-    texts = [text for block in blocks if (text := _text_of(block)) is not None]
-    attachments = [block for block in blocks if _text_of(block) is None]
-    text, structured = "\n".join(texts), result.get("structuredContent")
+    texts, attachments = [], []
+    for block in map(table, items(result.get("content"))):
+        if (words := _text_of(block)) is None:
+            attachments.append(block)
+        else:
+            texts.append(words)
+    text, structured = rules.between_blocks.join(texts), result.get("structuredContent")
     dumped = "" if structured is None else json.dumps(structured, ensure_ascii=False)
-    if dumped and (structured_wins or not texts):
-        text = dumped
-    verdict: output.Verdict = "failure" if result.get("isError") else "valid"
+    if dumped and (rules.structured_wins or not texts):
+        text, texts = dumped, [dumped]
     images = sum(block.get("type") == "image" for block in attachments)
     path = store.output(task_id)
 
-    def show(text: str, images: int) -> output.Shown:
-        return output.show_mcp(limits, text, verdict, images=images, declared=declared, path=path)
+    def judged(text: str, images: int = 0) -> output.Shown:
+        produced = output.Produced(
+            output.Sample.of(output.encode(text)),
+            failed=bool(result.get("isError")),
+            blocks=len(texts),
+            images=images,
+            declared=declared,
+        )
+        return output.judge(rules, produced, path)
 
-    shown, warnings = show(text, images), []
+    shown = judged(text, images)
+    whole = output.Shown(shown.verdict, "inline", None, text)
     repeats = text == dumped or structured == {"result": text}
-    big_structure = not repeats and len(dumped) > len(text) and show(dumped, 0).form != "inline"
-    if shown.form == "inline" and not big_structure:
-        if not declared and (size := output.tokens(limits, text, images)) > output.WARN_TOKENS:
-            warnings.append(
-                f"The result is large: an estimated {size} tokens, over {output.WARN_TOKENS}."
-            )
-        return Fitted(shown, attachments, structured, None, warnings)
+    structure_limit = judged(dumped).limit if len(dumped) > len(text) and not repeats else None
+    if shown.form == "inline" and not structure_limit:
+        warnings = [] if declared else _if_large(rules, text, images)
+        return Fitted(whole, attachments, structured, None, warnings)
 
-    # The text is on disk now, so images have the token limit to themselves.
-    room = max(0, limits.tokens.size - output.PREVIEW // 4) // output.IMAGE_TOKENS
+    room = _room_for_images(rules, len(attachments))
     rest: Json = {"content": attachments[room:]} if attachments[room:] else {}
     if dumped and not repeats:
         rest["structuredContent"] = structured
     rest_path = store.output(f"{task_id}-rest") if rest else None
+    warnings = []
     try:
         store.save(path, output.encode(text))
         if rest_path:
@@ -76,14 +82,29 @@ def fit(
         warning = (
             f"The result is oversized, but is given whole: it cannot be saved ({error.strerror})."
         )
-        return Fitted(
-            output.Shown(verdict, "inline", None, text), attachments, structured, None, [warning]
-        )
+        return Fitted(whole, attachments, structured, None, [warning])
     if shown.form == "inline":
-        shown = shown._replace(form="saved", limit=show(dumped, 0).limit)
-    elif len(text) <= output.PREVIEW and show(text, 0).form == "inline":
+        shown = shown._replace(form="saved", limit=structure_limit)
+    elif len(text) <= output.PREVIEW and judged(text).form == "inline":
         shown = shown._replace(text=text)  # only the images are over
     return Fitted(shown, attachments[:room], None, rest_path, warnings)
+
+
+def _if_large(rules: output.OutputRules, text: str, images: int) -> list[str]:
+    # A character is never more than a token, so a short text needs no counting.
+    if rules.token_cut is None or (len(text) <= _LARGE_TOKENS and not images):
+        return []
+    size = output.size_of(rules.token_cut, text, images)
+    if size <= _LARGE_TOKENS:
+        return []
+    return [f"The result is large: an estimated {size} tokens, over {_LARGE_TOKENS}."]
+
+
+def _room_for_images(rules: output.OutputRules, count: int) -> int:
+    """Once the text is on disk, images have the token limit to themselves, less the preview."""
+    if rules.token_cut is None:
+        return count
+    return max(0, rules.token_cut.limit.size - output.PREVIEW // 4) // output.IMAGE_TOKENS
 
 
 def _text_of(block: Json) -> str | None:

@@ -1,30 +1,40 @@
-"""One call that a session owns, from its start to its end."""
+"""One call, from its start to its end.
+
+Commands, tool calls and the calls that `wrap` relays are all jobs, so they share one lifecycle. A
+job is owned from its start: moving to the background only releases whoever was waiting, and the
+timers run on. A subclass does the work, reports events to `watch`, and calls `finish` once.
+"""
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Coroutine
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from .._model import durations
+from .._model.plan import Plan
 from .._model.results import Result, Task
 from .._model.timers import Timer
+from . import notices
 from .store import Store
 from .watch import Watch
 
 
 class Job(ABC):
-    def __init__(self, store: Store, timers: Iterable[Timer], background: bool) -> None:
-        self.watch = Watch(timers, self._rang)
-        self.warnings: tuple[str, ...] = ()  # the session's, which join the call's own
+    what: str  # as a receipt calls it
+
+    def __init__(self, store: Store, plan: Plan) -> None:
+        self.plan = plan
+        self.watch = Watch(plan.timers, self._rang)
+        self.warnings = plan.warnings  # every result of the job starts with these
         self.moved = False
         self.stopping = False
         self.bell: Timer | None = None  # the last that rang
         self._store = store
-        self._background = background
-        loop = asyncio.get_running_loop()
-        self.released: asyncio.Future[None] = loop.create_future()  # it has moved or ended
-        self.work = loop.create_task(self._own())
+        self._loop = asyncio.get_running_loop()
+        self.released: asyncio.Future[None] = self._loop.create_future()  # it has moved or ended
+        self.ended: asyncio.Future[Result] = self._loop.create_future()
 
     @cached_property
     def id(self) -> str:
@@ -38,35 +48,73 @@ class Job(ABC):
     def task(self) -> Task:
         return Task(self)
 
+    @property
+    def done(self) -> bool:
+        return self.ended.done()
+
     async def wait(self, *, timeout: float | None = None) -> Result:
         durations.require("timeout", timeout)
-        if not self.work.done():
-            await asyncio.wait([self.work], timeout=timeout)
-        return self.work.result() if self.work.done() else self.receipt()
+        if not self.done:
+            await asyncio.wait([self.ended], timeout=timeout)
+        return self.ended.result() if self.done else self.receipt()
 
     async def stop(self) -> Result:
         self.halt(None)
         return await self.wait()
 
     def halt(self, bell: Timer | None) -> None:
-        if not self.stopping and not self.work.done():
+        """Stop the work, because a timer rang or, with no bell, because someone asked."""
+        if not self.stopping and not self.done:
             self.stopping, self.bell = True, bell
             self.watch.close()
             self._interrupt()
 
-    @abstractmethod
+    def finish(self, result: Result) -> None:
+        if self.warnings:
+            result = replace(result, warnings=self.warnings + result.warnings)
+        self.watch.close()
+        self.ended.set_result(result)
+        self._release()
+
     def receipt(self) -> Result:
         """The `background` result for this moment."""
+        bell = None if self.stopping else self.bell
+        path, state = self._state_for_receipt()
+        text = f"{notices.moved(self.what, bell, self.id)} {state}"
+        return Result(
+            "background",
+            text,
+            bell=bell.name if bell else None,
+            path=path,
+            task=self.task,
+            elapsed_s=self._elapsed(),
+            warnings=self.warnings,
+        )
 
     @abstractmethod
-    async def _perform(self) -> Result: ...
+    def _state_for_receipt(self) -> tuple[str | None, str]:
+        """The file that output goes to, if there is one, and how the work stands."""
 
     @abstractmethod
     def _interrupt(self) -> None: ...
 
+    def _drive(self, work: Coroutine[Any, Any, Result]) -> None:
+        """Do the work in a task of the job's own, so that no caller's cancellation reaches it."""
+        self._driver = self._loop.create_task(self._finish_with(work))
+
+    async def _finish_with(self, work: Coroutine[Any, Any, Result]) -> None:
+        try:
+            self.finish(await work)
+        except Exception as error:
+            self.ended.set_exception(error)
+        finally:
+            self.ended.cancel()  # which does something only if the event loop is shutting down
+            self.watch.close()
+            self._release()
+
     def _sent(self) -> None:
         self.watch.note("sent")
-        if self._background:
+        if self.plan.background:
             self.watch.note("moved")
             self._move(None)
 
@@ -83,16 +131,6 @@ class Job(ABC):
     def _release(self) -> None:
         if not self.released.done():
             self.released.set_result(None)
-
-    async def _own(self) -> Result:
-        try:
-            result = await self._perform()
-            if self.warnings:
-                result = replace(result, warnings=self.warnings + result.warnings)
-            return result
-        finally:
-            self.watch.close()
-            self._release()
 
     def _elapsed(self) -> float:
         return round(self.watch.elapsed, 3)

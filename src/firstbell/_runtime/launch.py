@@ -19,7 +19,7 @@ def launch() -> Parent:
     with theirs:
         try:
             process = subprocess.Popen(
-                keeper.command("parent", *["portable"] * PORTABLE),
+                keeper.command("parent", "portable" if PORTABLE else "native"),
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

@@ -7,6 +7,7 @@ UNKNOWN_OUTCOME = (
     "The request was cancelled, but its outcome is unknown: the server may have done some or all "
     "of the work. Check before you repeat it."
 )
+NEVER_SENT = "The call was never sent."
 
 
 def stopped(bell: Timer | None, elapsed: float) -> str:

@@ -1,4 +1,8 @@
-"""A session's keepers: the near end of each, and the pool that reuses them."""
+"""A session's keepers: the near end of each, and the pool that reuses them.
+
+Forking a keeper for each command would double the cost of a short one. So a keeper that has nothing
+left running is handed the next command, and new ones are forked from one bare interpreter.
+"""
 
 import asyncio
 import os
@@ -65,9 +69,9 @@ class Line:
 
 
 class Pool:
-    def __init__(self, environ: Mapping[str, str]) -> None:
+    def __init__(self, environ: Mapping[str, str], parent: Parent | None) -> None:
         self.lines: set[Line] = set()
-        self.parent: Parent | None = None
+        self.parent = parent
         self._env = {os.fsencode(name): os.fsencode(value) for name, value in environ.items()}
         self._idle: list[Line] = []
         self._starting = asyncio.Semaphore(_MOST_STARTING)

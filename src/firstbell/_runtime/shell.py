@@ -1,4 +1,9 @@
-"""A Bash call."""
+"""A Bash call.
+
+The command runs under a keeper process, which spools its output to a file and ends its whole tree
+when told to. This side only sends the command, hears how it ended, and reads the two ends of the
+file. A command that may change folder leaves its last one in a small file, for the next command.
+"""
 
 import asyncio
 import os
@@ -10,29 +15,30 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from .._files import disk
-from .._layers.claude_code.bash import BashPlan
-from .._layers.claude_code.host import Host
-from .._layers.claude_code.verdict import verdict
 from .._model import output
+from .._model.calls import Bash
 from .._model.errors import FirstbellError
+from .._model.plan import Plan
 from .._model.results import Result, Status
 from . import notices
 from .job import Job
+from .launch import Parent
 from .pool import Line, Message, Pool
 from .store import Store
 
 # Only a command with one of these can leave the shell in another folder.
 _MAY_CHANGE_FOLDER = re.compile(r"\b(?:cd|pushd|popd|source|eval)\b|(?<![^\s;&|(])\.\s")
-_KEEPER_PATIENCE = 6.0
+_KEEPER_PATIENCE = 6.0  # past its own grace, and its patience with the unkillable
+_NO_CAP = 2**62
 _LONGEST_ARGUMENT = 30_000  # characters, each of up to 4 bytes; Linux allows 128 KiB
 
 
 class Shell:
     """What a session's Bash calls share."""
 
-    def __init__(self, project: str, environ: Mapping[str, str]) -> None:
+    def __init__(self, project: str, environ: Mapping[str, str], keepers: Parent | None) -> None:
         self.project = self.folder = project
-        self.pool = Pool(environ)
+        self.pool = Pool(environ, keepers)
         self.program = shutil.which("bash", path=environ.get("PATH")) or "/bin/bash"
 
     def enter(self, folder: str) -> list[str]:
@@ -58,38 +64,34 @@ class _Ending(NamedTuple):
     lingering: bool = False
 
 
+class _CutShort(NamedTuple):
+    status: Status
+    heading: str
+    bell: str | None = None
+
+
 class BashJob(Job):
-    def __init__(
-        self, store: Store, shell: Shell, host: Host, command: str, plan: BashPlan
-    ) -> None:
+    what = "command"
+
+    def __init__(self, store: Store, plan: Plan, shell: Shell, call: Bash) -> None:
+        super().__init__(store, plan)
         self._shell = shell
-        self._host = host
-        self._command = command
-        self._plan = plan
+        self._command = call.command
         self._folder = shell.folder
         self._line: Line | None = None
         self._patience: asyncio.TimerHandle | None = None
-        super().__init__(store, plan.timers, plan.background)
-        self._marker = self.path + ".pwd" if _MAY_CHANGE_FOLDER.search(command) else None
+        self._marker = self.path + ".pwd" if _MAY_CHANGE_FOLDER.search(call.command) else None
+        self._drive(self._perform())
 
-    def receipt(self) -> Result:
+    def _state_for_receipt(self) -> tuple[str | None, str]:
         self._store.keep(self.path)
-        bell = None if self.stopping else self.bell
-        text = (
-            f"{notices.moved('command', bell, self.id)} It is still running, and its output goes "
-            f"to {self.path}\n{notices.upcoming(self.watch.upcoming())}"
+        state = (
+            f"It is still running, and its output goes to {self.path}\n"
+            f"{notices.upcoming(self.watch.upcoming())}"
         )
         if latest := self._store.latest(self.id):
-            text += f"\nLatest output:\n{latest}"
-        return Result(
-            "background",
-            text,
-            bell=bell.name if bell else None,
-            path=self.path,
-            task=self.task,
-            elapsed_s=self._elapsed(),
-            warnings=self.warnings + self._plan.warnings,
-        )
+            state += f"\nLatest output:\n{latest}"
+        return self.path, state
 
     async def _perform(self) -> Result:
         message = await self._run()
@@ -105,12 +107,12 @@ class BashJob(Job):
     async def _run(self) -> Message:
         ended: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
         pool = self._shell.pool
-        watch = any(timer.binding != "wall" for timer in self._plan.timers)
+        watch = any(timer.binding != "wall" for timer in self.plan.timers)
         try:
             argv = [self._shell.program, "-c", "--", self._fitted(self._script()), "bash"]
         except OSError as error:
             return "failed", f"it is long, and cannot be written to a file ({error.strerror})"
-        cap = self._plan.limits.output_cap.size
+        cap = self.plan.output.cap.size if self.plan.output.cap else _NO_CAP
         while True:
             try:
                 line = await pool.take()
@@ -118,7 +120,7 @@ class BashJob(Job):
                 return "failed", f"this machine is at a limit ({error})"
             if self.stopping:
                 pool.give_back(line)
-                return "ended", None, 0, True
+                return "ended", *_Ending(size=0, stopped=True)
             # A keeper that died while idle cannot have started anything.
             if line.say("run", argv, self._folder, self.path, cap, watch):
                 break
@@ -162,7 +164,7 @@ class BashJob(Job):
             with suppress(OSError):
                 os.unlink(path)
 
-        self.work.add_done_callback(remove)
+        self.ended.add_done_callback(remove)
         return f'eval -- "$(<{shlex.quote(path)})"'
 
     def _interrupt(self) -> None:
@@ -172,44 +174,31 @@ class BashJob(Job):
             self._patience = asyncio.get_running_loop().call_later(_KEEPER_PATIENCE, line.kill)
 
     def _result(self, ending: _Ending) -> Result:
-        code, size, stopped, trouble, lingering = ending
-        limits, bell = self._plan.limits, None
-        status: Status = "failed"
-        if stopped and not self.stopping and not trouble:
-            heading, code = "The process that kept the command was ended from outside.", None
-        elif trouble == "cap":
-            status, bell, code = "stopped", "bash.output_cap", None
-            heading = f"Stopped by {bell}: the output passed {limits.output_cap.size} bytes."
-        elif trouble:
-            heading, code = f"The command was ended: its output cannot be saved ({trouble}).", None
-        elif stopped:
-            status, bell, code = "stopped", self.bell.name if self.bell else None, None
-            heading = notices.stopped(self.bell, self.watch.elapsed)
-            if bell == "bash.timeout" and self._plan.why_stopped:
-                heading += (
-                    f" That stops this command because {self._plan.why_stopped}. Give it a longer "
-                    "timeout, or start it in the background."
-                )
-        else:
-            assert code is not None
-            status = "ok" if verdict(self._host, self._command, code) == "valid" else "failed"
-            heading = "" if status == "ok" else f"Exit code {code}"
-
-        warnings = [*self._plan.warnings, *self._carry_folder(code is not None)]
-        sample = output.Sample(b"", b"", 0)
-        if size != 0:
+        cut_short = self._cut_short(ending)
+        code = None if cut_short else ending.code
+        warnings = self._carry_folder(exited=not cut_short)
+        sample = output.Sample.of(b"")
+        if ending.size != 0:
             try:
-                sample = disk.sample(self.path, limits.wanted, size)
+                sample = disk.sample(self.path, self.plan.output.wanted, ending.size)
             except FirstbellError as error:
-                warnings += [f"The output is lost: {error}"] if size else []
-        judged: output.Verdict = "valid" if status == "ok" else "failure"
-        shown = output.show_bash(limits, sample, judged, code or 0, self.path)
-        keep = self.moved or lingering or shown.form != "inline" or (code is None and sample.size)
-        if lingering:
+                if ending.size:
+                    warnings.append(f"The output is lost: {error}")
+        produced = output.Produced(sample, self._command, code, failed=bool(cut_short))
+        shown = output.judge(self.plan.output, produced, self.path)
+        if cut_short:
+            status, heading, bell = cut_short
+        elif shown.verdict == "valid":
+            status, heading, bell = "ok", "", None
+        else:
+            status, heading, bell = "failed", f"Exit code {code}", None
+        if ending.lingering:
             warnings.append(
                 "The command left processes running. They end with the session, which under "
                 "`firstbell run` is now."
             )
+        incomplete = shown.form != "inline" or (cut_short and sample.size)
+        keep = self.moved or ending.lingering or incomplete
         if keep:
             self._store.keep(self.path)
         elif sample.size:
@@ -225,7 +214,28 @@ class BashJob(Job):
             warnings=tuple(warnings),
         )
 
-    def _carry_folder(self, exited: bool) -> list[str]:
+    def _cut_short(self, ending: _Ending) -> _CutShort | None:
+        """Why the command did not end by itself, if it did not."""
+        if ending.trouble == "cap" and (cap := self.plan.output.cap):
+            heading = f"Stopped by {cap.name}: the output passed {cap.size} bytes."
+            return _CutShort("stopped", heading, cap.name)
+        if ending.trouble:
+            heading = f"The command was ended: its output cannot be saved ({ending.trouble})."
+            return _CutShort("failed", heading)
+        if not ending.stopped:
+            return None
+        if not self.stopping:
+            return _CutShort("failed", "The process that kept the command was ended from outside.")
+        heading = notices.stopped(self.bell, self.watch.elapsed)
+        bell = self.bell.name if self.bell else None
+        if bell == "bash.timeout" and self.plan.why_stopped:
+            heading += (
+                f" That stops this command because {self.plan.why_stopped}. Give it a longer "
+                "timeout, or start it in the background."
+            )
+        return _CutShort("stopped", heading, bell)
+
+    def _carry_folder(self, *, exited: bool) -> list[str]:
         folder = ""
         if self._marker:
             with suppress(OSError):

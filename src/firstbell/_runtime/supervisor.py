@@ -18,7 +18,7 @@ from .._model.results import Result, as_json
 from .job import Job
 from .launch import Parent
 from .records import Records
-from .session import Session
+from .runner import Runner
 
 _REFRESH = 0.1
 
@@ -31,7 +31,7 @@ def main(
     live: bool,
     parent: Parent | None,
 ) -> None:
-    def tell(**message: object) -> None:
+    def send(**message: object) -> None:
         with suppress(OSError):
             starter.sendall(json.dumps(message).encode() + b"\n")
 
@@ -40,14 +40,13 @@ def main(
             # A starter that Ctrl-Z has frozen must not hold up the timers.
             if select.select([], [starter], [], 0)[1]:
                 due = job.watch.upcoming()
-                tell(live=[job.id, due and [due[0], due[1].name, due[1].action]])
+                send(live=[job.id, due and [due[0], due[1].name, due[1].action]])
             await asyncio.sleep(_REFRESH)
 
     async def supervise() -> Result | None:
         loop = asyncio.get_running_loop()
-        async with Session(config, trust=trust) as session:
-            session._shell.pool.parent = parent
-            job = session._start(call)
+        async with Runner(config, trust=trust, keepers=parent) as runner:
+            job = runner.start(call)
 
             def stop() -> None:
                 loop.remove_reader(starter)
@@ -57,7 +56,7 @@ def main(
             for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
                 loop.add_signal_handler(number, job.halt, None)
             display = loop.create_task(follow(job)) if live else None
-            result = await session._follow(job)
+            result = await runner.follow(job)
             loop.remove_reader(starter)
             if display:
                 display.cancel()
@@ -66,15 +65,15 @@ def main(
             records = Records()
             records.claim(job.id)
             records.write(job.id, call, as_json(result))
-            tell(result=as_json(result))
+            send(result=as_json(result))
             records.write(job.id, call, as_json(await job.wait()))
             return None
 
     try:
         # The result waits for the session to close, so that nothing is left when `run` returns.
         if result := asyncio.run(supervise()):
-            tell(result=as_json(result))
+            send(result=as_json(result))
     except FirstbellError as error:
-        tell(error=[error.message, error.path, error.line, isinstance(error, MachineError)])
+        send(error=[error.message, error.path, error.line, isinstance(error, MachineError)])
     except Exception as error:
-        tell(error=[f"the supervisor failed: {error}", None, None, True])
+        send(error=[f"the supervisor failed: {error}", None, None, True])

@@ -1,4 +1,8 @@
-"""The one supervising loop: drives a race with the event loop's clock."""
+"""The one supervising loop: drives a race with the event loop's clock.
+
+There is one alarm a call. Activity only ever puts a deadline off, so it does not move the alarm:
+when that rings, the race is asked again, and a chatty command costs no rescheduling.
+"""
 
 import asyncio
 from collections.abc import Callable, Iterable

@@ -26,7 +26,8 @@ class _Response:
 
     def open(self, unbuffered: bool) -> None:
         self._streaming = True
-        self._headers += [(b"x-accel-buffering", b"no")] * unbuffered
+        if unbuffered:
+            self._headers.append((b"x-accel-buffering", b"no"))
         self._start(200, b"text/event-stream")
 
     def send(self, message: Json) -> None:

@@ -1,15 +1,13 @@
-"""One tool call that `wrap` passes on, under its timers."""
+"""One tool call that `wrap` passes on: a job whose results are JSON-RPC replies."""
 
-import asyncio
-from collections.abc import Iterable
-from contextlib import suppress
+from dataclasses import replace
 from typing import Protocol
 
-from .._model import output
+from .._model.plan import Plan
+from .._model.results import Result
 from .._model.timers import Timer
-from .._runtime import content, notices
 from .._runtime.store import Store
-from .._runtime.watch import Watch
+from .._runtime.tool_job import ToolJob
 from . import rpc, stdio, tasks
 from .rpc import Json
 
@@ -19,29 +17,27 @@ _ANSWER_KEYS = ("inputResponses", "requestState")
 class Relay(Protocol):
     store: Store
     known: tasks.Tasks
-    limits: output.McpLimits
     declared: dict[str, int | None]
 
-    def dispatch(self, call: "Call", request: Json) -> None: ...
-    def withdraw(self, call: "Call", reason: str) -> None: ...
+    def dispatch(self, call: "RelayedJob") -> None: ...
+
+    def withdraw(self, call: "RelayedJob", reason: str) -> None: ...
 
 
-class Call:
-    def __init__(self, relay: Relay, request: Json, timers: Iterable[Timer]) -> None:
-        self.id = relay.store.new_id()
+class RelayedJob(ToolJob):
+    def __init__(self, relay: Relay, plan: Plan, request: Json) -> None:
+        super().__init__(relay.store, plan)
         self.request = request
-        self.moved = False
         self._relay = relay
-        self._timers = tuple(timers)
         self._name = str(rpc.params(request).get("name"))
+        self.what = f"call to {self._name}"
         # Whoever waits now hears the server's progress, under the token that they gave.
         self._listeners = [rpc.meta(request).get("progressToken")]
-        self._bell: Timer | None = None
-        self._begin()
+        self._reply: Json = {}  # the `result` or `error` that the client gets
 
-    @property
-    def done(self) -> bool:
-        return self._reply.done()
+    def begin(self) -> None:
+        self._sent()
+        self._relay.dispatch(self)
 
     def progress(self, message: Json) -> None:
         self.watch.note("progress")
@@ -49,89 +45,83 @@ class Call:
             if token is not None:
                 stdio.send(message | {"params": rpc.params(message) | {"progressToken": token}})
 
-    def finish(self, reply: Json) -> None:
+    def answer(self, reply: Json) -> None:
         """`reply` holds the server's `result` or `error`."""
-        self.watch.close()
-        if isinstance(result := reply.get("result"), dict):
-            reply = {"result": self._fit(result)}
-        self._reply.set_result(reply)
-        if not self.moved:
-            key = "result" if "result" in reply else "error"
-            stdio.send({"jsonrpc": "2.0", "id": self.request["id"], key: reply.get(key)})
+        answer = reply.get("result")
+        if isinstance(answer, dict) and answer.get("resultType", "complete") == "complete":
+            result, fitted = self._fit(answer)
+            self._end(result, {"result": fitted})
+        elif "result" in reply:  # the server asks a question, which no limit applies to
+            self._end(Result("ok", ""), {"result": answer})
+        else:
+            self._end(Result("failed", ""), {"error": reply.get("error")})
 
     def fail(self, text: str) -> None:
-        self.finish(rpc.answer(self.request, rpc.text(text, error=True)))
+        self.answer(rpc.answer(self.request, rpc.text(text, error=True)))
 
-    async def wait(self, request: Json, seconds: float) -> Json:
+    async def collect(self, request: Json, seconds: float) -> Json:
         answers = {key: value for key, value in rpc.params(request).items() if key in _ANSWER_KEYS}
-        if answers and self.done and self._result().get("resultType") == "input_required":
-            # The client has answered the server's question, and sent that to the tool it called.
-            given = {k: v for k, v in rpc.params(self.request).items() if k not in _ANSWER_KEYS}
-            self._begin()
-            self._relay.dispatch(self, self.request | {"params": given | answers})
+        if answers and self.done and self._as_tool_result().get("resultType") == "input_required":
+            return await self._continued(answers).collect(rpc.without(request, *answers), seconds)
         self._listeners.append(token := rpc.meta(request).get("progressToken"))
         try:
-            await asyncio.wait([self._reply], timeout=seconds)
+            await self.wait(timeout=seconds)
         finally:
             self._listeners.remove(token)
-        return self._result() if self.done else self._receipt()
+        return self._as_tool_result() if self.done else self._receipt_for_client()
 
-    async def stop(self) -> Json:
+    async def cancel(self) -> Json:
         if self.done:
             return rpc.text("That call had already ended. task_wait gives its result.")
-        self._halt(None)
-        return self._result() | {"isError": False}
+        await self.stop()
+        return self._as_tool_result() | {"isError": False}
 
-    def _begin(self) -> None:
-        self._reply: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
-        self.watch = Watch(self._timers, self._rang)
-        self.watch.note("sent")
-        if self.moved:
-            self.watch.note("moved")
+    def _continued(self, answers: Json) -> "RelayedJob":
+        """The client has answered the server's question, and sent that to the tool it called."""
+        params = rpc.params(rpc.without(self.request, *_ANSWER_KEYS)) | answers
+        plan = replace(self.plan, background=True)
+        job = RelayedJob(self._relay, plan, self.request | {"params": params})
+        job.id = self.id
+        job.begin()
+        return job
 
-    def _rang(self, bell: Timer) -> None:
-        if bell.action == "stop":
-            self._halt(bell)
-            return
-        self.moved, self._bell, self._listeners = True, bell, []
+    def _move(self, bell: Timer | None) -> None:
+        super()._move(bell)
+        self._listeners = []
         self._relay.known.add(self.id, self)
-        stdio.send(rpc.answer(self.request, self._receipt()))
+        if bell:  # else it continues a call that has had its receipt
+            stdio.send(rpc.answer(self.request, self._receipt_for_client()))
 
-    def _halt(self, bell: Timer | None) -> None:
-        self._relay.withdraw(self, bell.name if bell else "task_stop")
-        self.fail(f"{notices.stopped(bell, self.watch.elapsed)} {notices.UNKNOWN_OUTCOME}")
+    def _interrupt(self) -> None:
+        self._relay.withdraw(self, self.bell.name if self.bell else "task_stop")
+        self.fail(self._stopped(was_sent=True).text)
 
-    def _receipt(self) -> Json:
-        moved = notices.moved(f"call to {self._name}", self._bell, self.id)
-        upcoming = notices.upcoming(self.watch.upcoming())
-        return rpc.text(f"{moved} It is still running. {upcoming}\n{tasks.next_step(self.id)}")
+    def _end(self, result: Result, reply: Json) -> None:
+        self._reply = reply
+        if not self.moved:
+            stdio.send({"jsonrpc": "2.0", "id": self.request["id"], **reply})
+        self.finish(result)
 
-    def _result(self) -> Json:
-        reply = self._reply.result()
-        if isinstance(reply.get("result"), dict):
-            return dict(reply["result"])
-        error = rpc.dump(reply.get("error") or {}).decode()
-        return self._fit(rpc.text(f"The server answered with an error: {error}", error=True))
+    def _receipt_for_client(self) -> Json:
+        return rpc.text(f"{self.receipt().text}\n{tasks.next_step(self.id)}")
 
-    def _fit(self, result: Json) -> Json:
-        relay = self._relay
-        if result.get("resultType", "complete") != "complete":
-            return result
-        fitted = content.fit(
-            result, relay.limits, relay.declared.get(self._name), relay.store, self.id
-        )
-        if fitted.shown.form == "inline":
-            if self.moved:
-                with suppress(OSError):
-                    relay.store.save(relay.store.output(self.id), output.encode(fitted.shown.text))
-            return result
-        relay.known.add(self.id)
-        notes = [f"The result is over {fitted.shown.limit}. {tasks.how_to_read(self.id)}"]
-        if fitted.rest:
-            relay.known.add(f"{self.id}-rest")
+    def _as_tool_result(self) -> Json:
+        if isinstance(self._reply.get("result"), dict):
+            return dict(self._reply["result"])
+        error = rpc.dump(self._reply.get("error") or {}).decode()
+        return self._fit(rpc.text(f"The server answered with an error: {error}", error=True))[1]
+
+    def _fit(self, answer: Json) -> tuple[Result, Json]:
+        result, rest = self._answered(answer, self._relay.declared.get(self._name))
+        if result.bell is None:
+            return result, answer
+        self._relay.known.add(self.id)
+        notes = [f"The result is over {result.bell}. {tasks.how_to_read(self.id)}"]
+        if rest:
+            self._relay.known.add(f"{self.id}-rest")
             notes.append(
                 f'Its other parts are JSON, which task_read gives for {{"id": "{self.id}-rest"}}.'
             )
-        text = {"type": "text", "text": "\n".join([*notes, fitted.shown.text])}
-        kept = {key: value for key, value in result.items() if key != "structuredContent"}
-        return kept | {"content": [text, *fitted.attachments]}
+        text = {"type": "text", "text": "\n".join([*notes, result.text])}
+        kept = {key: value for key, value in answer.items() if key != "structuredContent"}
+        return result, kept | {"content": [text, *result.attachments]}

@@ -11,7 +11,7 @@ from mcp.shared.message import ClientMessageMetadata, SessionMessage
 from mcp_types import jsonrpc_message_adapter
 
 from .._files.jsondoc import items, table
-from .._layers.claude_code.servers import Endpoint
+from .._model.servers import Endpoint
 from .._runtime.mcp.http import EXCHANGE, Exchange
 from .._runtime.mcp.link import Link
 from . import rpc
@@ -112,7 +112,7 @@ class Remote:
             if cause or exchange.status in (401, 403) or exchange.status >= 500:
                 said = cause or MCPError(error["code"], error["message"])
                 fault = self._link.fault(said, exchange.status)
-                doubt = " The outcome of the call is unknown." * (method == "tools/call")
+                doubt = " The outcome of the call is unknown." if method == "tools/call" else ""
                 error["message"] = f"The server behind firstbell wrap {fault}.{doubt}"
             elif exchange.status >= 400:
                 error["message"] += f" (HTTP {exchange.status})"

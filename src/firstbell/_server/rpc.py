@@ -45,6 +45,11 @@ def arguments(message: Json) -> Json:
     return table(params(message).get("arguments"))
 
 
+def without(message: Json, *keys: str) -> Json:
+    """The message with these keys left out of its params."""
+    return message | {"params": {k: v for k, v in params(message).items() if k not in keys}}
+
+
 def is_request(message: Json) -> bool:
     return "method" in message and id_of(message.get("id")) is not None
 

@@ -1,13 +1,13 @@
 """The Bash tool and its tasks, as an MCP server on stdio."""
 
 from .._config import Config
-from .._layers.claude_code import bash
-from .._model import durations
+from .._model import durations, wrapping
 from .._model.calls import Bash
 from .._model.errors import FirstbellError
+from .._model.plan import ANY_COMMAND, Plan
 from .._model.results import Result
 from .._runtime.job import Job
-from .._runtime.session import Session
+from .._runtime.runner import Runner
 from . import rpc, stdio, tasks
 from .rpc import Json
 
@@ -18,12 +18,12 @@ class _Command:
 
     @property
     def done(self) -> bool:
-        return self._job.work.done()
+        return self._job.done
 
-    async def wait(self, request: Json, seconds: float) -> Json:
+    async def collect(self, request: Json, seconds: float) -> Json:
         return _present(await self._job.wait(timeout=seconds), self._job.id)
 
-    async def stop(self) -> Json:
+    async def cancel(self) -> Json:
         return _present(await self._job.stop(), self._job.id) | {"isError": False}
 
 
@@ -39,36 +39,42 @@ def _present(result: Result, task_id: str) -> Json:
     return rpc.text(text, error=result.status in ("failed", "stopped"))
 
 
-def _tool(session: Session, within: float) -> Json:
-    session._refresh()
-    setup = session._setup
-    plan = bash.plan(setup, bash.ANY_COMMAND)
-    usual, most = plan.timers[0].seconds, bash.ceiling(setup.settings)[0]
-    life = "".join(
-        f" There it is stopped after {durations.show(t.seconds)}." for t in plan.timers[1:]
-    )
-    stopped = (
-        "A command is stopped at its timeout."
-        if plan.why_stopped
-        else (
+def _tool(plan: Plan, within: float) -> Json:
+    timeout, life = plan.timer("bash.timeout"), plan.timer("bash.background_limit")
+    moves_after = min(timeout.seconds, within) if timeout else within
+    said = [
+        "Run a command in bash, and get its output with stdout and stderr together. It reads no "
+        "input. The working folder carries over between calls; variables do not. If it is still "
+        f"running after {durations.show(moves_after)}, it moves to the background and you "
+        "get an ID: call task_wait with it, and do not run the command again."
+    ]
+    if life:
+        said.append(f"There it is stopped after {durations.show(life.seconds)}.")
+    if plan.why_stopped:
+        said.append("A command is stopped at its timeout.")
+    else:
+        said.append(
             "A command that starts with sleep, runs git or has complex syntax may be stopped at "
             "its timeout; any other runs on."
         )
+    sizes = [
+        f"{cut.limit.size} {cut.limit.unit}{' for a failure' if cut.only == 'failure' else ''}"
+        for cut in plan.output.cuts
+    ]
+    said.append(
+        f"Output over {', or '.join(sizes)}, is shortened and saved whole: task_read pages and "
+        "searches it."
     )
+    about_timeout = "In milliseconds."
+    if timeout:
+        about_timeout += f" Default {timeout.seconds * 1000:.0f}"
+        about_timeout += f", at most {plan.ceiling.seconds * 1000:.0f}." if plan.ceiling else "."
     return rpc.tool(
         "bash",
-        "Run a command in bash, and get its output with stdout and stderr together. It reads no "
-        "input. The working folder carries over between calls; variables do not. If it is still "
-        f"running after {durations.show(min(usual, within))}, it moves to the background and you "
-        f"get an ID: call task_wait with it, and do not run the command again.{life} {stopped} "
-        f"Output over {plan.limits.inline.size} characters, or {plan.limits.failure_excerpt.size} "
-        "for a failure, is shortened and saved whole: task_read pages and searches it.",
+        " ".join(said),
         ["command"],
         command=("string", "The shell command."),
-        timeout=(
-            "number",
-            f"In milliseconds. Default {usual * 1000:.0f}, at most {most * 1000:.0f}.",
-        ),
+        timeout=("number", about_timeout),
         run_in_background=("boolean", "Get an ID at once, as for a server or a watcher."),
     )
 
@@ -89,24 +95,20 @@ def _call(arguments: Json) -> Bash:
 
 
 async def serve(config: Config, within: float) -> None:
-    async with Session(config) as session:
-        known = tasks.Tasks(session._store, within, bash.limits(config._setup.settings).inline.size)
+    async with Runner(config) as runner:
+        known = tasks.Tasks(runner.store, within, runner.plan_command(ANY_COMMAND).output)
 
         async def run(arguments: Json) -> Json:
-            job = session._start(_call(arguments), tasks.answer_early(within))
-            result = await session._follow(job)
+            job = runner.start(_call(arguments), wrapping.answer_early(within))
+            result = await runner.follow(job)
             if result.path:
                 known.add(job.id, _Command(job))
             return _present(result, job.id)
 
         async def handle(request: Json) -> Json:
             if request["method"] != "tools/call":
-                listed = (
-                    [_tool(session, within), *known.tools()]
-                    if request["method"] == "tools/list"
-                    else []
-                )
-                return rpc.routine(request, "firstbell", listed)
+                bash = _tool(runner.plan_command(ANY_COMMAND), within)
+                return rpc.routine(request, "firstbell", [bash, *known.tools()])
             name = rpc.params(request).get("name")
             if name in tasks.NAMES:
                 return rpc.answer(request, await known.call(request))

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from .._model import durations
 from .._model.errors import FirstbellError
-from .._model.timers import Binding, Origin, Timer
+from .._model.output import OutputRules
 from .._runtime.store import Store
 from . import pager, rpc
 from .rpc import Json
@@ -24,16 +24,10 @@ class Pending(Protocol):
     @property
     def done(self) -> bool: ...
 
-    async def wait(self, request: Json, seconds: float) -> Json:
+    async def collect(self, request: Json, seconds: float) -> Json:
         """The tool's result, or a receipt if it is still running after `seconds`."""
 
-    async def stop(self) -> Json: ...
-
-
-def answer_early(seconds: float) -> Timer:
-    """To the client, every call here is an MCP call, a command too."""
-    origin = Origin("--answer-within", durations.show(seconds), "the command line", None, "applied")
-    return Timer("mcp.background", Binding.WALL, seconds, "background", (origin,))
+    async def cancel(self) -> Json: ...
 
 
 def next_step(task_id: str) -> str:
@@ -48,10 +42,16 @@ def how_to_read(task_id: str) -> str:
 
 
 class Tasks:
-    def __init__(self, store: Store, within: float, page: int) -> None:
+    def __init__(self, store: Store, within: float, rules: OutputRules) -> None:
         self._store = store
         self._within = within
-        self._page = max(1, min(page, _PAGE))
+        # A page must itself fit under the limit that made the output be saved.
+        sizes = [
+            cut.limit.size
+            for cut in rules.cuts
+            if cut.only != "failure" and cut.limit.unit != "lines"
+        ]
+        self._page = max(1, min([_PAGE, *sizes]))
         self._known: OrderedDict[str, Pending | None] = OrderedDict()
 
     def add(self, task_id: str, pending: Pending | None = None) -> None:
@@ -105,7 +105,9 @@ class Tasks:
                 return await self._read(task_id, arguments)
             if (task := self._known[task_id]) is None:
                 return rpc.text(f"That call has ended. {how_to_read(task_id)}")
-            return await (task.stop() if name == "task_stop" else task.wait(request, self._within))
+            if name == "task_stop":
+                return await task.cancel()
+            return await task.collect(request, self._within)
         except FirstbellError as error:
             return rpc.text(str(error), error=True)
 
@@ -125,13 +127,10 @@ class Tasks:
         text, more = await asyncio.to_thread(pager.page, path, offset, limit)
         if not (more or running) and text:
             return rpc.text(text)
-        note = (
-            f"More follows: go on from offset {offset + len(text)}."
-            if more
-            else "That is all so far."
-            if running
-            else "That offset is past the end."
-        )
+        if more:
+            note = f"More follows: go on from offset {offset + len(text)}."
+        else:
+            note = "That is all so far." if running else "That offset is past the end."
         blocks = [{"type": "text", "text": part} for part in (text, f"\n[{note}{running}]") if part]
         return {"content": blocks, "isError": False}
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Protocol
 
-from .._layers.claude_code.servers import Endpoint
+from .._model.servers import Endpoint
 from .._runtime.child import Child
 from . import stdio
 

@@ -1,19 +1,26 @@
-"""A relay between a client on stdio and one server. It passes on whatever it need not touch."""
+"""A relay between a client on stdio and one server. It passes on whatever it need not touch.
+
+Each tool call becomes a job with one more timer, which answers the client with a receipt before the
+client's own limit rings. The client then takes that request for finished and may use its id again,
+while the server still works on it. So the relay keeps its own table of what the server owes.
+"""
 
 import asyncio
 import os
+from dataclasses import replace
 from typing import NamedTuple
 
 from .._files.jsondoc import items, table
-from .._layers.claude_code.mcp import McpPlan
-from .._layers.claude_code.servers import Endpoint
+from .._model import wrapping
+from .._model.plan import Plan
 from .._model.race import Event
-from .._model.timers import Timer
+from .._model.servers import Endpoint
+from .._model.timers import Binding, Timer
 from .._runtime import content, notices
 from .._runtime.store import Store
 from .._runtime.watch import Watch
 from . import rpc, stdio, tasks, upstream
-from .relayed import Call
+from .relayed import RelayedJob
 from .rpc import Json
 
 _LAST_ANSWERS = 1.0
@@ -26,26 +33,25 @@ class _Open(NamedTuple):
     """A request that the server has yet to answer."""
 
     request: Json  # as the client sent it
-    call: Call | None = None
+    call: RelayedJob | None = None
     token: rpc.Id | None = None  # the progress token that the server was given
     watch: Watch | None = None
 
 
 class Relay:
-    def __init__(self, endpoint: Endpoint, plan: McpPlan, early: Timer) -> None:
+    def __init__(self, endpoint: Endpoint, plan: Plan, early: Timer) -> None:
         self.store = Store()
-        self.limits = plan.limits
-        self.known = tasks.Tasks(self.store, early.seconds, plan.limits.tokens.size)
+        self.known = tasks.Tasks(self.store, early.seconds, plan.output)
         self.declared: dict[str, int | None] = {}
         self._endpoint = endpoint
-        self._connect = [timer for timer in plan.timers if timer.name == "mcp.connect"]
-        # No first-byte timer: a server that answers in one piece sends no header until the end.
-        self._stops = [timer for timer in plan.timers if timer.name in ("mcp.wall", "mcp.idle")]
-        self._timers = [early, *self._stops]
+        enforced = wrapping.enforced(plan)
+        self._connect = [timer for timer in enforced if timer.binding is Binding.CONNECT]
+        self._stops = [timer for timer in enforced if timer.binding is not Binding.CONNECT]
+        self._plan = replace(plan, timers=(early, *self._stops), warnings=())
         self._requests = stdio.Requests()
         self._open: dict[rpc.Id, _Open] = {}
-        self._progress: dict[rpc.Id, Call] = {}
-        self._questions: dict[rpc.Id, list[Call]] = {}
+        self._progress: dict[rpc.Id, RelayedJob] = {}
+        self._questions: dict[rpc.Id, list[RelayedJob]] = {}
         self._server: upstream.Upstream | None = None
         self._serving: asyncio.Future[None] | None = None
         self._greeting: Json | None = None  # the `initialize` that worked, to repeat on a restart
@@ -65,7 +71,8 @@ class Relay:
             self._server.close()
             await self._serving
 
-    def dispatch(self, call: Call, request: Json) -> None:
+    def dispatch(self, call: RelayedJob) -> None:
+        request = call.request
         # The idle timer needs to hear progress even if the client does not want it.
         token = rpc.id_of(rpc.meta(request).get("progressToken"))
         if token is None or token in self._progress:
@@ -75,7 +82,7 @@ class Relay:
         self._progress[token] = call
         self._ask(request, _Open(call.request, call, token), fresh=call.moved)
 
-    def withdraw(self, call: Call, reason: str) -> None:
+    def withdraw(self, call: RelayedJob, reason: str) -> None:
         for sent_id in [key for key, each in self._open.items() if each.call is call]:
             self._close(sent_id)
             self._send(rpc.dump(rpc.notify("cancelled", requestId=sent_id, reason=reason)))
@@ -103,7 +110,7 @@ class Relay:
         ):
             self._requests.start(message, self._own_tool(message))
         else:
-            self.dispatch(Call(self, message, self._timers), message)
+            RelayedJob(self, self._plan, message).begin()
 
     def _timed(self, request: Json, timers: list[Timer], start: Event) -> _Open:
         watch = Watch(timers, lambda bell: self._unanswered(request, bell))
@@ -184,7 +191,7 @@ class Relay:
     def _answered(self, waiting: _Open, reply: Json) -> None:
         request, result = waiting.request, reply.get("result")
         if waiting.call:
-            waiting.call.finish(reply)
+            waiting.call.answer(reply)
         elif self._held is not None and request is self._greeting:
             held, self._held = self._held, None
             for line in (rpc.dump(rpc.notify("initialized")), *held):

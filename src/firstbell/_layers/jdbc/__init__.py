@@ -4,17 +4,23 @@ import re
 
 from ..._files import disk
 from ..._model.errors import FirstbellError
-from ..._model.path import Given, Layer
+from ..._model.path import Layer, LayerFile
 
 
-def claims(given: Given) -> bool:
+def claims(given: LayerFile) -> bool:
     text = disk.decode(given.data)
     if given.path.lower().endswith(".conf"):
         return False
-    return bool(re.search(r"(?im)jdbc\\?:|^\s*spring[.:_]|^\s*(?:hikari|datasource)[.:]", text))
+    return bool(
+        re.search(r"(?im)jdbc\\?:|^[ \t]*spring[.:_]|^[ \t]*(?:hikari|datasource)[.:]", text)
+    )
 
 
-def read(given: list[Given]) -> Layer:
+def recognises(given: LayerFile) -> bool:
+    return given.path.lower().endswith((".yml", ".yaml", ".properties")) and claims(given)
+
+
+def read(given: list[LayerFile]) -> Layer:
     from .layer import Jdbc
 
     if len(given) > 1:

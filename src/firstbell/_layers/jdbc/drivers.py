@@ -24,6 +24,16 @@ class Driver(NamedTuple):
     separator: str = "&"
     any_case: bool = False
     others: tuple[str, ...] = ()  # real keys that limit something else
+    url_wins: bool = False  # over the pool's data-source properties
+    server_keys: tuple[str, ...] = ()  # the database's own timers
+    to_server: str = ""  # how a URL passes one of those on
+
+    @property
+    def real_keys(self) -> list[str]:
+        return [*(key.name for key in self.keys), *self.others]
+
+    def reads_as(self, written: str, name: str) -> bool:
+        return written == name or (self.any_case and written.lower() == name.lower())
 
 
 _CONNECT, _IDLE, _WALL = Binding.CONNECT, Binding.IDLE, Binding.WALL
@@ -41,6 +51,8 @@ _MYSQL = Driver(
         "initialTimeout",
         "netTimeoutForStreamingResults",
     ),
+    server_keys=("max_execution_time",),
+    to_server="sessionVariables={}=...",
 )
 DRIVERS = {
     "postgresql": Driver(
@@ -53,6 +65,9 @@ DRIVERS = {
         ),
         "measured on pgjdbc 42.5.5",
         others=("sslResponseTimeout", "gssResponseTimeout", "cancelSignalTimeout"),
+        url_wins=True,
+        server_keys=("statement_timeout", "lock_timeout"),
+        to_server="options=-c%20{}=...",
     ),
     "mysql": _MYSQL,
     "sqlserver": Driver(

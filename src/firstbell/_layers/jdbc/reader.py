@@ -7,7 +7,8 @@ from urllib.parse import unquote_plus
 
 from ..._files import disk, yamldoc
 from ..._model.errors import FirstbellError
-from ..._model.path import Given
+from ..._model.findings import Spot
+from ..._model.path import LayerFile
 from ..._model.timers import Effect, Origin
 
 _PLACEHOLDER = re.compile(r"\$\{([^${}:]*)(?::([^${}]*))?\}")
@@ -35,6 +36,10 @@ class Property(NamedTuple):
         """A mistyped separator can put the next property, a password too, into a value."""
         return re.sub(r"(?s)[^\w.+${}-].*", "...", self.value[:40])
 
+    @property
+    def spot(self) -> Spot:
+        return Spot(self.key, self.path, self.line)
+
     def origin(self, effect: Effect, note: str = "") -> Origin:
         note = note or ("a placeholder's default" if self.assumed else "")
         return Origin(self.key[:120], self.shown, self.path, self.line, effect, note)
@@ -45,7 +50,7 @@ def relaxed(key: str) -> str:
     return re.sub(r"[-_\[\]]", "", key.replace("[", ".").replace("..", ".")).lower()
 
 
-def properties(given: Given) -> tuple[list[Property], bool]:
+def properties(given: LayerFile) -> tuple[list[Property], bool]:
     """A file's keys in order, and whether documents for other profiles were left out."""
     text = disk.decode(given.data)
     if text.lower().lstrip().startswith("jdbc:"):
@@ -101,11 +106,8 @@ def _resolved(each: Property, values: dict[str, str]) -> Property:
     def fill(found: re.Match[str]) -> str:
         nonlocal assumed
         if relaxed(found[1]) in values and relaxed(found[1]) != relaxed(each.key):
-            return (
-                "${...}"
-                if re.search(r"(?i)pass|secret|token", found[1])
-                else values[relaxed(found[1])]
-            )
+            is_secret = re.search(r"(?i)pass|secret|token", found[1])
+            return "${...}" if is_secret else values[relaxed(found[1])]
         assumed |= found[2] is not None
         return found[0] if found[2] is None else found[2]
 

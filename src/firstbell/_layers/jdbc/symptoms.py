@@ -21,7 +21,7 @@ _CONNECT = Cause(
     "unsent",
     "Find out why the database cannot be reached.",
     (10,),
-    tell='the cause says "Connect timed out"',
+    hint='the cause says "Connect timed out"',
 )
 _SSL = Cause(
     "jdbc.sslResponseTimeout",
@@ -30,7 +30,7 @@ _SSL = Cause(
     "unsent",
     "The port accepted the connection and said nothing: check what listens there.",
     (5,),
-    tell="it rings at 5s",
+    hint="it rings at 5s",
 )
 _LOGIN = Cause(
     "jdbc.loginTimeout",
@@ -46,7 +46,7 @@ _SOCKET = Cause(
     "unknown",
     "Raise it above the longest query, and limit queries with a timer that cancels them: this "
     "one leaves the query running.",
-    tell='the cause says "Read timed out"',
+    hint='the cause says "Read timed out"',
 )
 _QUERY = Cause(
     "jdbc.queryTimeout",

@@ -3,18 +3,22 @@
 import re
 
 from ..._files import disk
-from ..._model.path import Given, Layer
+from ..._model.path import Layer, LayerFile
 
 
-def claims(given: Given) -> bool:
+def claims(given: LayerFile) -> bool:
     text = disk.decode(given.data)
     return all(
-        re.search(rf"(?m)(?:^[\s-]*|[{{,\r]\s*)[\"']?{key}[\"']?\s*:", text)
+        re.search(rf"(?m)(?:^[ \t-]*|[{{,\r][ \t]*)[\"']?{key}[\"']?\s*:", text)
         for key in ("apiVersion", "kind")
     )
 
 
-def read(given: list[Given]) -> Layer:
+def recognises(given: LayerFile) -> bool:
+    return given.path.lower().endswith((".yml", ".yaml", ".json")) and claims(given)
+
+
+def read(given: list[LayerFile]) -> Layer:
     from .layer import Kubernetes
 
     return Kubernetes(given)

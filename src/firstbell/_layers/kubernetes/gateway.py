@@ -49,12 +49,20 @@ def hop(route: Manifest, rule: Node, flipped: Flipped) -> Hop:
         )
     where = f"the HTTPRoute {route.name} at {place(route.path, rule.line)}"
 
-    def remedy(bell: Timer, seconds: int) -> Change:
-        key = bell.name.rpartition(".")[2]
-        text = f"{seconds}s" if seconds < 100_000 else "0s"
-        return Change(
-            bell.name, route.path, f"Under timeouts in the rule of {where}", f"{key}: {text}"
-        )
+    def remedy(name: str, seconds: int) -> list[Change]:
+        keys = [name.rpartition(".")[2]]
+        # Kubernetes refuses a backendRequest that is longer than the request.
+        if (
+            keys == ["backendRequest"]
+            and 0 < (_seconds(rule["timeouts"]["request"]) or 0) < seconds
+        ):
+            keys.insert(0, "request")
+        text = f"{seconds}s" if seconds < 100_000 else "0s"  # a duration has five digits at most
+        advice = f"Under timeouts in the rule of {where}"
+        return [
+            Change(f"kubernetes.timeouts.{key}", route.path, advice, f"{key}: {text}")
+            for key in keys
+        ]
 
     note = (
         f"The call matches a rule of {where}. Its timeouts were read, not measured, and progress "
@@ -64,7 +72,7 @@ def hop(route: Manifest, rule: Node, flipped: Flipped) -> Hop:
         tuple(timers),
         remedy,
         {"kubernetes.timeouts.request": _ENVOY_S},
-        unknowns=(ENVOY,) * unset,
+        unknowns=(ENVOY,) if unset else (),
         notes=(note,),
     )
 
@@ -74,9 +82,7 @@ def findings(route: Manifest) -> Iterator[Finding]:
         timeouts = rule["timeouts"]
         for key, node in timeouts.pairs.items():
             if key not in _KEYS:
-                yield route.finding(
-                    key,
-                    node,
+                yield route.spot(key, node).finding(
                     "unknown-name",
                     f"timeouts.{key[:60]} is not a field.",
                     "The fields are request and backendRequest.",
@@ -86,9 +92,7 @@ def findings(route: Manifest) -> Iterator[Finding]:
                     f"Kubernetes would refuse this: {(node.text or '')[:40]!r} is not a duration "
                     f"for {key}."
                 )
-                yield route.finding(
-                    key,
-                    node,
+                yield route.spot(key, node).finding(
                     "config-rejected",
                     message,
                     "Write whole numbers with h, m, s or ms, as 1m30s. 0s is off.",
@@ -96,9 +100,7 @@ def findings(route: Manifest) -> Iterator[Finding]:
         whole, each = (_seconds(timeouts[key]) for key in _KEYS)
         if whole and each and each > whole:
             message = "Kubernetes would refuse this: backendRequest is longer than request."
-            yield route.finding(
-                "backendRequest",
-                timeouts["backendRequest"],
+            yield route.spot("backendRequest", timeouts["backendRequest"]).finding(
                 "config-rejected",
                 message,
                 "Raise request.",

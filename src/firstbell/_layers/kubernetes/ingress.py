@@ -16,14 +16,19 @@ PREFIX = "nginx.ingress.kubernetes.io/"
 DEFAULTS = {"proxy-connect-timeout": 5, "proxy-send-timeout": 60, "proxy-read-timeout": 60}
 _OTHER_TIMES = ("proxy-next-upstream-timeout", "auth-keepalive-timeout", "proxy-stream-timeout")
 _OTHER_CLASSES = re.compile(r"\b(traefik|haproxy|alb|gce|kong|istio|contour|cilium|azure)\b")
+_RETRY_ANY = "retry-non-idempotent"  # a key of the ConfigMap, and no annotation
+_CONTROLLERS = {
+    *DEFAULTS,
+    _RETRY_ANY,
+    "proxy-buffering",
+    "proxy-next-upstream",
+    "worker-shutdown-timeout",
+}
 _NOT_WHOLE = "it is not a whole number of seconds"
 
 
 def is_controller_map(manifest: Manifest) -> bool:
-    keys = set(manifest.node["data"].pairs)
-    return manifest.kind == "ConfigMap" and bool(
-        keys & {*DEFAULTS, "proxy-buffering", "proxy-next-upstream", "worker-shutdown-timeout"}
-    )
+    return manifest.kind == "ConfigMap" and bool(_CONTROLLERS & set(manifest.node["data"].pairs))
 
 
 def is_nginx(ingress: Manifest) -> bool:
@@ -78,6 +83,9 @@ def hop(ingress: Manifest, maps: Sequence[Manifest], tls: bool, flipped: Flipped
     holds = proxy.PAGE if text("proxy-http-version", "1.1") == "1.0" else 0
     holds = proxy.TLS_RECORD if tls and proxy.HTTP2 not in flipped else holds
     when = text("proxy-next-upstream", "error timeout").split()
+    retries_any = "non_idempotent" in when or any(
+        (each.node["data"][_RETRY_ANY].text or "").lower() == "true" for each in maps
+    )
     # The balancer always grants another try, even with one endpoint.
     tries, budget = (
         number("proxy-next-upstream-tries", 3) or 3,
@@ -87,33 +95,32 @@ def hop(ingress: Manifest, maps: Sequence[Manifest], tls: bool, flipped: Flipped
         each.name: proxy.attempts(tries, tries, budget, each.seconds)
         for each in timers
         if "timeout" in when
-        and (
-            each.binding is Binding.CONNECT
-            or "non_idempotent" in when
-            or proxy.IDEMPOTENT in flipped
-        )
+        and (each.binding is Binding.CONNECT or retries_any or proxy.IDEMPOTENT in flipped)
     }
     where = f"the Ingress {ingress.name} at {place(ingress.path, ingress.node.line)}"
 
-    def remedy(bell: Timer, seconds: int) -> Change:
-        key = PREFIX + bell.name.removeprefix("kubernetes.")
-        return Change(bell.name, ingress.path, f"Annotate {where}", f'{key}: "{seconds}"')
+    def remedy(name: str, seconds: int) -> list[Change]:
+        key = PREFIX + name.removeprefix("kubernetes.")
+        return [Change(name, ingress.path, f"Annotate {where}", f'{key}: "{seconds}"')]
 
+    unknowns, unbuffer, warnings = [], None, []
+    if not retries_any:
+        unknowns.append(proxy.IDEMPOTENT)
+    elif "timeout" in when and tries > 1:
+        warnings.append(f"A POST is retried here, so a slow call can be run {tries} times.")
+    if buffers:
+        unknowns += [UNBUFFERED, proxy.HTTP2] if tls else [UNBUFFERED]
+        snippet = f'{PREFIX}proxy-buffering: "off"'
+        unbuffer = Change("kubernetes.proxy-buffering", ingress.path, f"Annotate {where}", snippet)
     return Hop(
         timers,
         remedy,
         {f"kubernetes.{key}": seconds for key, seconds in DEFAULTS.items()},
         attempts,
         proxy.Buffering(buffers, holds).relay,
-        Change(
-            "kubernetes.proxy-buffering",
-            ingress.path,
-            f"Annotate {where}",
-            f'{PREFIX}proxy-buffering: "off"',
-        )
-        if buffers
-        else None,
-        (proxy.IDEMPOTENT, *[UNBUFFERED] * buffers, *[proxy.HTTP2] * (buffers and tls)),
+        unbuffer,
+        tuple(unknowns),
+        warnings=tuple(warnings),
         notes=(
             f"ingress-nginx is taken to serve {where}. Its rules were read, not measured; times "
             "with retries are a bound.",
@@ -129,10 +136,14 @@ def findings(manifest: Manifest, maps: Sequence[Manifest]) -> Iterator[Finding]:
         key = setting if is_map else setting.removeprefix(PREFIX)
         if key in DEFAULTS and key != setting and not is_nginx(manifest):
             message = f"{key} does nothing here: another controller serves this Ingress."
-            yield manifest.finding(setting, node, "no-effect", message, "Use that one's setting.")
+            yield manifest.spot(setting, node).finding(
+                "no-effect", message, "Use that one's setting."
+            )
         elif key.endswith("-snippet") and re.search(r"proxy_\w+_timeout", node.text or ""):
             message = f"The timers in {key[:80]} are not modelled."
-            yield manifest.finding(setting, node, "incomplete", message, "Use the annotations.")
+            yield manifest.spot(setting, node).finding(
+                "incomplete", message, "Use the annotations."
+            )
         elif key in DEFAULTS and (is_map or key != setting):
             seconds = whole(node)
             if seconds is None:
@@ -142,18 +153,16 @@ def findings(manifest: Manifest, maps: Sequence[Manifest]) -> Iterator[Finding]:
                     f"{key}: {(node.text or '')[:40]!r} is silently ignored, as {_NOT_WHOLE}. "
                     f"{durations.show(applies)} applies."
                 )
-                yield manifest.finding(
-                    setting, node, "wrong-unit", message, f'Write "{meant or 3600:.0f}".'
+                yield manifest.spot(setting, node).finding(
+                    "wrong-unit", message, f'Write "{meant or 3600:.0f}".'
                 )
             elif not node.quoted:
                 message = f"Kubernetes would refuse this: {key} must be a string."
-                yield manifest.finding(
-                    setting, node, "config-rejected", message, f'Write "{seconds}", in quotes.'
+                yield manifest.spot(setting, node).finding(
+                    "config-rejected", message, f'Write "{seconds}", in quotes.'
                 )
             elif seconds == 0:
-                yield manifest.finding(
-                    setting,
-                    node,
+                yield manifest.spot(setting, node).finding(
                     "bad-value",
                     f'{key}: "0" does not turn the timer off: it rings at once.',
                     "Write a long time in seconds.",
@@ -166,9 +175,7 @@ def findings(manifest: Manifest, maps: Sequence[Manifest]) -> Iterator[Finding]:
             nearest = get_close_matches(setting.rpartition("/")[2].lower(), DEFAULTS, 1, 0.4) or [
                 "proxy-read-timeout"
             ]
-            yield manifest.finding(
-                setting,
-                node,
+            yield manifest.spot(setting, node).finding(
                 "unknown-name",
                 f"ingress-nginx does not read {setting[:100]}.",
                 f"The nearest real one is {PREFIX}{nearest[0]}.",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from enum import IntEnum
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from ..._files import patterns
 from ..._files.yamldoc import Node
 from ..._model.errors import FirstbellError, place
 from ..._model.findings import Finding
-from ..._model.path import Flipped, Given, Hop, Route, is_secure, split_url
+from ..._model.path import Flipped, Hop, LayerFile, Route, is_secure, split_url
 from . import gateway, ingress, pods
 from .reader import Manifest, manifests
 
@@ -27,8 +28,23 @@ class _Rule(NamedTuple):
     picky: bool = False  # it wants a header or a query, which the described call does not have
 
 
+class _HostFit(IntEnum):
+    ANY = 1
+    WILDCARD = 2
+    EXACT = 3
+
+
+class _Fit(NamedTuple):
+    """How well a rule matches a POST. The greatest wins, field by field."""
+
+    host: _HostFit
+    exact_path: bool
+    path_length: int
+    names_method: bool
+
+
 class Kubernetes:
-    def __init__(self, given: list[Given]) -> None:
+    def __init__(self, given: list[LayerFile]) -> None:
         self.files = [each.path for each in given]
         self._all = [manifest for each in given for manifest in manifests(each)]
         self._maps = [each for each in self._all if ingress.is_controller_map(each)]
@@ -51,11 +67,11 @@ class Kubernetes:
             return [pods.hop(each) for each in self._workloads] if url else []
         parts = split_url(url)
         host, path = parts.hostname or "", parts.path or "/"
-        ranked = [(rank, rule) for rule in self._rules if (rank := _rank(rule, host, path))]
+        ranked = [(rank, rule) for rule in self._rules if (rank := _fit(rule, host, path))]
         if not ranked:
             return [
                 Hop(
-                    warnings=(
+                    unmodelled=(
                         "No Ingress or HTTPRoute matches the call's host and path, so none of "
                         "their timers is shown.",
                     )
@@ -88,20 +104,18 @@ class Kubernetes:
             first = ingress.hop(rule.owner, self._maps, tls, flipped)
         else:
             first = Hop(
-                warnings=(
+                unmodelled=(
                     f"The Ingress {rule.owner.name} is not served by ingress-nginx, so its timers "
                     "are unknown.",
                 )
             )
-        own = [
-            f"{f.message} ({place(f.path, f.line)})"
-            for f in self.findings
-            if (f.severity == "error" or f.code == "incomplete") and f.path == rule.owner.path
-        ]
-        return [
-            first._replace(warnings=(*first.warnings, *own)),
-            *map(pods.hop, self._behind(rule)),
-        ]
+        own = [finding for finding in self.findings if finding.path == rule.owner.path]
+        errors = [_cited(each) for each in own if each.severity == "error"]
+        unseen = [_cited(each) for each in own if each.code == "incomplete"]
+        first = first._replace(
+            warnings=(*first.warnings, *errors), unmodelled=(*first.unmodelled, *unseen)
+        )
+        return [first, *map(pods.hop, self._behind(rule))]
 
     def _behind(self, rule: _Rule) -> list[Manifest]:
         """The workloads that a rule's services select. With no such service, any could be."""
@@ -121,12 +135,16 @@ class Kubernetes:
         ]
 
 
+def _cited(finding: Finding) -> str:
+    return f"{finding.message} ({place(finding.path, finding.line)})"
+
+
 def _miscased(manifest: Manifest) -> Iterator[Finding]:
     for kind in ("ConfigMap", "HTTPRoute", "Ingress", "Service", *pods.KINDS):
         if manifest.kind != kind and manifest.kind.lower() == kind.lower():
             said = f"Kubernetes would refuse this: it has no kind {manifest.kind}."
             node = manifest.node["kind"]
-            yield manifest.finding("kind", node, "config-rejected", said, f"Write {kind}.")
+            yield manifest.spot("kind", node).finding("config-rejected", said, f"Write {kind}.")
 
 
 def _alone(workload: Manifest, flipped: Flipped) -> list[Hop]:
@@ -199,13 +217,18 @@ def _rules(manifest: Manifest) -> Iterator[_Rule]:
             )
 
 
-def _rank(rule: _Rule, host: str, path: str) -> tuple[int, ...] | None:
-    """How well a rule matches a POST: by host, exact path, longest path, and then method."""
+def _fit(rule: _Rule, host: str, path: str) -> _Fit | None:
     if rule.picky or rule.method not in (None, "POST"):
         return None
     names = [name.lower() for name in rule.hosts]
-    wild = any(name.startswith("*.") and host.endswith(name[1:]) for name in names)
-    by_host = 3 if host in names else 2 if wild else 0 if names else 1
+    if host in names:
+        by_host = _HostFit.EXACT
+    elif any(name.startswith("*.") and host.endswith(name[1:]) for name in names):
+        by_host = _HostFit.WILDCARD
+    elif not names:
+        by_host = _HostFit.ANY
+    else:
+        return None
     if rule.kind == "Regex":
         try:
             fits = bool(patterns.search(f"^(?:{rule.path})", path, re.IGNORECASE))
@@ -219,5 +242,4 @@ def _rank(rule: _Rule, host: str, path: str) -> tuple[int, ...] | None:
         fits = f"{path}/".startswith(rule.path.rstrip("/") + "/")
     else:
         fits = path == rule.path if rule.kind == "Exact" else path.startswith(rule.path)
-    rank = by_host, rule.kind == "Exact", len(rule.path), bool(rule.method)
-    return rank if by_host and fits else None
+    return _Fit(by_host, rule.kind == "Exact", len(rule.path), bool(rule.method)) if fits else None

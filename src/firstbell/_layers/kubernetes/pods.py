@@ -97,4 +97,4 @@ def findings(workload: Manifest) -> Iterator[Finding]:
                     f"Kubernetes would refuse this: {key} is a whole number, with no unit "
                     "or quotes."
                 )
-                yield workload.finding(key, node, "config-rejected", message, "Write it so.")
+                yield workload.spot(key, node).finding("config-rejected", message, "Write it so.")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ..._files import disk, yamldoc
 from ..._files.yamldoc import Node
-from ..._model.errors import FirstbellError
-from ..._model.findings import Finding, Severity
-from ..._model.path import Given
+from ..._model.errors import FirstbellError, TemplateError
+from ..._model.findings import Spot
+from ..._model.path import LayerFile
 from ..._model.timers import Effect, Origin
 
 # Helm's or Jinja's braces outside a comment. Other programs' templates, such as an alerting rule's
@@ -17,9 +17,6 @@ _HELM = re.compile(
     r"\{\{-?\s*(?:\$?\.(?:Values|Release|Chart|Capabilities)\b|(?:include|template|toYaml|tpl)\s)"
 )
 _BARE = re.compile(r"(?m)^\s*(?:- )?(?:[\w./-]+:\s+)?(?:\{\{|\{%)")
-
-
-_SEVERITIES: dict[str, Severity] = {"config-rejected": "error", "incomplete": "note"}
 
 
 class Manifest(NamedTuple):
@@ -41,14 +38,11 @@ class Manifest(NamedTuple):
     def origin(self, setting: str, node: Node, effect: Effect, note: str = "") -> Origin:
         return Origin(setting, (node.text or "")[:80], self.path, node.line, effect, note)
 
-    def finding(
-        self, setting: str, node: Node, code: str, message: str, suggestion: str
-    ) -> Finding:
-        severity = _SEVERITIES.get(code, "warning")
-        return Finding(code, severity, setting[:120], self.path, node.line, message, suggestion)
+    def spot(self, setting: str, node: Node) -> Spot:
+        return Spot(setting, self.path, node.line)
 
 
-def manifests(given: Given) -> Iterator[Manifest]:
+def manifests(given: LayerFile) -> Iterator[Manifest]:
     text = disk.decode(given.data)
     live = re.sub(r"(?m)^[ \t]*#.*$", "", text)
     _refuse_template(given.path, live, _HELM)
@@ -74,7 +68,7 @@ def _has_placeholder(node: Node) -> bool:
 
 def _refuse_template(path: str, text: str, pattern: re.Pattern[str]) -> None:
     if found := pattern.search(text):
-        raise FirstbellError(
+        raise TemplateError(
             "is a template. Render it first, as in: helm template . | firstbell explain --via -",
             path=path,
             line=text.count("\n", 0, found.end()) + 1,

@@ -1,5 +1,6 @@
 """What Kubernetes and its gateways report. Read, not measured."""
 
+from ..._model import wordings
 from ..._model.symptoms import Cause, Fate, Symptom
 
 TITLE = "Kubernetes"
@@ -48,23 +49,19 @@ SYMPTOMS = (
             ),
         ),
     ),
-    Symptom(
-        "upstream request timeout",
-        r"upstream request timeout",
-        (
-            _cause(
-                "timeouts.request",
-                "timeouts.request in the HTTPRoute's rule (a duration, as 5m)",
-                "unknown",
-                _ROUTE,
-                15,
-            ),
-            _cause(
-                "timeouts.backendRequest",
-                "timeouts.backendRequest in the HTTPRoute's rule",
-                "unknown",
-                _ROUTE,
-            ),
+    wordings.upstream_request_timeout(
+        _cause(
+            "timeouts.request",
+            "timeouts.request in the HTTPRoute's rule (a duration, as 5m), which Envoy enforces",
+            "unknown",
+            _ROUTE,
+            15,
+        ),
+        _cause(
+            "timeouts.backendRequest",
+            "timeouts.backendRequest in the HTTPRoute's rule",
+            "unknown",
+            _ROUTE,
         ),
     ),
 )

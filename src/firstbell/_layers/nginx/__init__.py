@@ -4,19 +4,31 @@ import re
 
 from ..._files import disk
 from ..._model.errors import FirstbellError
-from ..._model.path import Given, Layer
+from ..._model.path import Layer, LayerFile
 
 _LOOKS_LIKE = re.compile(
-    r"(?m)^\s*(?:(?:http|events|server)\s*\{|(?:location|upstream|include|proxy_\w+)\s)"
+    r"(?m)^[ \t]*(?:(?:http|events|server)\s*\{|(?:location|upstream)\s[^\n;{]{0,300}\s{0,20}\{"
+    r"|(?:include|proxy_\w+)\s[^\n]{0,300};)"
+)
+# A page or a program may quote nginx's syntax.
+_OTHER_KINDS = re.compile(
+    r"(?i)\.(md|rst|txt|html|json|ya?ml|toml|py|[jt]s|go|rs|java|rb|php|tf|hcl|nix)$"
 )
 
 
-def claims(given: Given) -> bool:
+def recognises(given: LayerFile) -> bool:
+    """Many programs have a `.conf`, and nginx's own files have any name, so content decides."""
+    if given.path.lower().endswith("nginx.conf"):
+        return True
+    return not _OTHER_KINDS.search(given.path) and bool(_LOOKS_LIKE.search(disk.decode(given.data)))
+
+
+def claims(given: LayerFile) -> bool:
     named = given.path.lower().endswith(".conf")
     return named or (not given.in_folder and bool(_LOOKS_LIKE.search(disk.decode(given.data))))
 
 
-def read(given: list[Given]) -> Layer:
+def read(given: list[LayerFile]) -> Layer:
     from .layer import Nginx
 
     mains = [

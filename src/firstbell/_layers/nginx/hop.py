@@ -1,4 +1,8 @@
-"""One location's timers, buffering and retries."""
+"""One location's timers, buffering and retries.
+
+A directive holds in its block and in every block inside that does not repeat it. So each is looked
+up along the chain of blocks that enclose the location, innermost first.
+"""
 
 import math
 import re
@@ -17,6 +21,7 @@ NEWER = Unknown(
     "nginx is older than 1.29.7, so it speaks HTTP/1.0 to the server", "nginx is 1.29.7 or newer"
 )
 UNCHUNKED = Unknown("the server's response is chunked", "the server's response is not chunked")
+_SIZES = {"": 1, "k": 1 << 10, "m": 1 << 20}
 
 
 def written(chain: Chain, name: str) -> list[Directive]:
@@ -34,14 +39,17 @@ def words(chain: Chain, name: str, otherwise: Sequence[str] = ()) -> list[str]:
     return [arg.lower() for each in given for arg in each.args] if given else list(otherwise)
 
 
+def placeholder(chain: Chain, name: str) -> Directive | None:
+    """The directive that is in force, if its value is not known."""
+    return next((each for each in written(chain, name)[:1] if each.is_placeholder), None)
+
+
 def timer(chain: Chain, name: str) -> Timer:
     seconds, origins = None, []
     for each in written(chain, name):
         parsed = rules.seconds(each.args[0])
-        if seconds is not None:
+        if seconds is not None or parsed is None:
             origins.append(each.origin("shadowed", "an inner block sets it"))
-        elif parsed is None:
-            origins.append(each.origin("ignored", "it is a placeholder"))
         elif name == "proxy_connect_timeout" and parsed > rules.SYN_RETRIES_S:
             seconds = rules.SYN_RETRIES_S
             origins.append(each.origin("adjusted", "Linux gives up connecting sooner, with a 502"))
@@ -56,24 +64,24 @@ def timer(chain: Chain, name: str) -> Timer:
 
 def buffering(chain: Chain, tls: bool, flipped: Flipped) -> tuple[proxy.Buffering, list[Unknown]]:
     passes = "x-accel-buffering" in words(chain, "proxy_pass_header")
-    if value(chain, "proxy_buffering", "on") == "off":
+    if value(chain, "proxy_buffering", "on") == "off" or placeholder(chain, "proxy_buffering"):
         return proxy.Buffering(False, passes_header=passes), []
     obeys = "x-accel-buffering" not in words(chain, "proxy_ignore_headers")
-    unknowns = [UNBUFFERED] * obeys
     version = value(chain, "proxy_http_version", "")
-    unknowns += [] if version else [NEWER]
     speaks_chunks = version != "1.0" and bool(version or NEWER in flipped)
-    unknowns += [UNCHUNKED] * speaks_chunks
-    http2 = value(chain, "http2", "off") == "on" or any(
-        "http2" in e.args for e in written(chain, "listen")
-    )
-    unknowns += [proxy.HTTP2] * (tls and http2)
+    listens = written(chain, "listen")
+    http2 = value(chain, "http2", "off") == "on" or any("http2" in each.args for each in listens)
+    matters = {
+        UNBUFFERED: obeys,
+        NEWER: not version,
+        UNCHUNKED: speaks_chunks,
+        proxy.HTTP2: tls and http2,
+    }
+    unknowns = [unknown for unknown, does in matters.items() if does]
     holds: float = 0 if speaks_chunks and UNCHUNKED not in flipped else proxy.PAGE
     if tls and not (http2 and proxy.HTTP2 in flipped):
         size = re.fullmatch(r"([0-9]{1,9})([km]?)", value(chain, "ssl_buffer_size", "16k"))
-        holds = max(
-            holds, int(size[1]) << {"": 0, "k": 10, "m": 20}[size[2]] if size else proxy.TLS_RECORD
-        )
+        holds = max(holds, int(size[1]) * _SIZES[size[2]] if size else proxy.TLS_RECORD)
     if value(chain, "gzip", "off") == "on" and {"*", "text/event-stream"} & set(
         words(chain, "gzip_types")
     ):
@@ -84,7 +92,13 @@ def buffering(chain: Chain, tls: bool, flipped: Flipped) -> tuple[proxy.Bufferin
 
 def build(chain: Chain, upstreams: dict[str, Directive], tls: bool, flipped: Flipped) -> Hop:
     location = chain[-1]
-    timers = tuple(timer(chain, name) for name in rules.TIMERS)
+    timers = tuple(timer(chain, name) for name in rules.TIMERS if not placeholder(chain, name))
+    unmodelled = [
+        f"{at.name} is a placeholder at {place(at.path, at.line)}, so its value is not known "
+        "until the template is rendered."
+        for name in (*reversed(rules.TIMERS), "proxy_buffering")
+        if (at := placeholder(chain, name))
+    ]
     held, unknowns = buffering(chain, tls, flipped)
     notes = [
         f"nginx handles the call in {title(location)} ({place(location.path, location.line)})."
@@ -110,9 +124,12 @@ def build(chain: Chain, upstreams: dict[str, Directive], tls: bool, flipped: Fli
     when = words(chain, "proxy_next_upstream", ("error", "timeout"))
     tries = value(chain, "proxy_next_upstream_tries", "0")
     budget = rules.seconds(value(chain, "proxy_next_upstream_timeout", "0")) or 0
-    attempts = {}
+    attempts, warnings = {}, []
     if servers > 1 and "timeout" in when and "off" not in when:
-        unknowns += [] if "non_idempotent" in when else [proxy.IDEMPOTENT]
+        if "non_idempotent" in when:
+            warnings.append("With non_idempotent, a slow POST is sent to every server in turn.")
+        else:
+            unknowns.append(proxy.IDEMPOTENT)
         repeats = "non_idempotent" in when or proxy.IDEMPOTENT in flipped
         attempts = {
             each.name: proxy.attempts(
@@ -125,17 +142,14 @@ def build(chain: Chain, upstreams: dict[str, Directive], tls: bool, flipped: Fli
             f"The upstream has {servers} servers. A time with retries is a bound, for when each "
             "is as slow as described."
         )
-    warnings = ["With non_idempotent, a slow POST is sent to every server in turn."] * (
-        bool(attempts) and "non_idempotent" in when
-    )
 
-    def remedy(bell: Timer, seconds: int) -> Change:
-        name = bell.name.removeprefix("nginx.")
+    def remedy(bell: str, seconds: int) -> list[Change]:
+        name = bell.removeprefix("nginx.")
         own = location.all(name)
-        at, verb = (own[0], "Change") if own else (location, f"Add to {title(location)}")
-        return Change(
-            bell.name, at.path, f"{verb} at {place(at.path, at.line)}", f"{name} {seconds}s;"
-        )
+        at, verb = (own[0], "Change the line") if own else (location, f"Add to {title(location)}")
+        return [
+            Change(bell, at.path, f"{verb} at {place(at.path, at.line)}", f"{name} {seconds}s;")
+        ]
 
     unbuffer = Change(
         "nginx.proxy_buffering",
@@ -153,6 +167,7 @@ def build(chain: Chain, upstreams: dict[str, Directive], tls: bool, flipped: Fli
         tuple(unknowns),
         notes=tuple(notes),
         warnings=tuple(warnings),
+        unmodelled=tuple(unmodelled),
         # It counts only while a write is blocked, which takes a request of megabytes.
         dormant=frozenset({"nginx.proxy_send_timeout"}),
     )

@@ -5,20 +5,18 @@ from collections.abc import Iterator
 from functools import partial
 from urllib.parse import SplitResult, urlunsplit
 
-from ..._model import durations
-from ..._model.findings import Finding, Severity
-from ..._model.path import Flipped, Given, Hop, Route, is_secure, split_url
-from . import hop, match, rules
+from ..._model.findings import Finding
+from ..._model.path import Flipped, Hop, LayerFile, Route, is_secure, split_url
+from . import check, hop, match, rules
 from .match import Chain
 from .reader import Directive, Reader, RejectedError
 
 _MOST_HOPS = 5
 _OTHER_PASSES = ("uwsgi_pass", "fastcgi_pass", "scgi_pass", "grpc_pass")
-_STREAMS = re.compile(r"(?i)mcp|sse|stream|event")
 
 
 class Nginx:
-    def __init__(self, main: Given) -> None:
+    def __init__(self, main: LayerFile) -> None:
         reader = Reader(main)
         self.files, self.findings = reader.files, reader.findings
         self.rejected: Finding | None = None
@@ -27,14 +25,20 @@ class Nginx:
             top = reader.read()
             rules.validate(top, "")
         except RejectedError as error:
-            self.rejected, top = error.finding, ()
-            self.findings.append(error.finding)
+            # What is wrong in a template may be right once that is rendered.
+            if not reader.is_template:
+                self.rejected = error.finding
+                self.findings.append(error.finding)
+            top = ()
+        self._unseen = tuple(f.message for f in self.findings if f.code == "incomplete")
         self._http = _completed(Directive("", (), main.path, 0, top))
         self._servers = [each for each in self._http.all("server") if each.block is not None]
         self._upstreams = {
             each.args[0].lower(): each for each in self._http.all("upstream") if each.args
         }
-        self.findings += dict.fromkeys(f for chain in self._proxied() for f in _findings(chain))
+        self.findings += dict.fromkeys(
+            f for chain in self._proxied() for f in check.findings(chain)
+        )
 
     def route(self, url: str | None, flipped: Flipped) -> list[Hop]:
         hops: list[Hop] = []
@@ -55,33 +59,30 @@ class Nginx:
     def _hop(self, url: SplitResult, flipped: Flipped) -> Hop:
         tls, port = is_secure(url), match.port_of(url)
         listening = [each for each in self._servers if port in match.ports(each) or not each.line]
-        notes = (
-            ()
-            if listening
-            else (
-                f"No nginx server listens on port {port}, so it is taken to be mapped to one "
-                "that does.",
+        notes: tuple[str, ...] = ()
+        if not listening:
+            notes = (
+                (
+                    f"No nginx server listens on port {port}, so it is taken to be mapped to one "
+                    "that does."
+                ),
             )
-        )
         servers = listening or [e for e in self._servers if match.is_tls(e) == tls] or self._servers
         if not servers:
-            return Hop(
-                warnings=(
-                    "The nginx configuration has no server that can be seen, so its timers are "
-                    "unknown.",
-                    *(f.message for f in self.findings),
-                )
+            said = (
+                "The nginx configuration has no server that can be seen, so its timers are unknown."
             )
+            return Hop(unmodelled=(said, *self._unseen))
         server = match.server(servers, url)
         locations, path, answered = match.resolve(server, match.normalised(url.path))
-        unseen = tuple(f.message for f in self.findings if f.code == "incomplete")
         if not answered and (other := [n for n in _OTHER_PASSES if locations[-1].all(n)]):
             said = f"nginx passes the call on with {other[0]}, whose timers are not modelled."
-            return Hop(notes=notes, warnings=(said, *unseen))
+            return Hop(notes=notes, unmodelled=(said, *self._unseen))
         if answered or not _passes(locations[-1]):
             does = answered or f"handles it in {hop.title(locations[-1])}, which has no proxy_pass"
             return Hop(
-                notes=notes, warnings=(f"The call does not reach a server: nginx {does}.", *unseen)
+                notes=notes,
+                unmodelled=(f"The call does not reach a server: nginx {does}.", *self._unseen),
             )
         built = hop.build(
             (self._http, server, *locations),
@@ -91,7 +92,7 @@ class Nginx:
         )
         return built._replace(
             notes=notes + built.notes,
-            warnings=built.warnings + unseen,
+            unmodelled=built.unmodelled + self._unseen,
             next_url=_onward(locations[-1], url, path),
         )
 
@@ -154,65 +155,3 @@ def _onward(location: Directive, url: SplitResult, path: str) -> str | None:
     return urlunsplit(
         (found[1], url.hostname or "" if keeps_host and not local else found[2], path, "", "")
     )
-
-
-def _findings(chain: Chain) -> Iterator[Finding]:
-    def at(
-        where: Directive, code: str, message: str, suggestion: str, setting: str = ""
-    ) -> Finding:
-        severity: Severity = "note" if code == "clamped" else "warning"
-        return Finding(
-            code,
-            severity,
-            setting or where.name,
-            where.path,
-            where.line or None,
-            message,
-            suggestion,
-        )
-
-    for name in rules.TIMERS:
-        for each in hop.written(chain, name)[:1]:
-            seconds = rules.seconds(each.args[0])
-            if seconds == 0:
-                yield at(
-                    each,
-                    "bad-value",
-                    f"{name} {each.args[0]} does not turn the timer off: it rings at once.",
-                    "Write a long time, such as 1d.",
-                )
-            elif seconds and each.args[0].isdigit() and seconds >= 10_000 and seconds % 1000 == 0:
-                shown = durations.show(min(seconds, durations.LONGEST))
-                yield at(
-                    each,
-                    "wrong-unit",
-                    f"{name} {each.args[0]} is in seconds, so it is {shown}.",
-                    f"If you meant milliseconds, write {each.args[0]}ms.",
-                )
-            elif seconds and name == "proxy_connect_timeout" and seconds > rules.SYN_RETRIES_S:
-                yield at(
-                    each,
-                    "clamped",
-                    f"{name} limits only connecting, which Linux gives up after about 134s.",
-                    "To allow a slow answer, raise proxy_read_timeout.",
-                )
-    held, _ = hop.buffering(chain, match.is_tls(chain[1]), frozenset())
-    if not held.on:
-        return
-    for name in ("add_header", "proxy_set_header"):
-        for each in hop.written(chain, name):
-            if each.args[0].lower() == "x-accel-buffering":
-                yield at(
-                    each,
-                    "no-effect",
-                    f"{name} X-Accel-Buffering does not unbuffer the nginx that it is written in.",
-                    "Write: proxy_buffering off;",
-                )
-    location = chain[-1]
-    if held.holds and _STREAMS.search(" ".join(location.args)):
-        message = (
-            f"In {hop.title(location)}, nginx can hold back headers and progress until a buffer "
-            "fills, unless the server sends X-Accel-Buffering: no. The agent's own timers "
-            "then ring."
-        )
-        yield at(location, "buffering", message, "Write: proxy_buffering off;", "proxy_buffering")

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from enum import IntEnum
 from urllib.parse import SplitResult, unquote
 
 from ..._files import patterns
@@ -14,16 +15,26 @@ Chain = tuple[Directive, ...]  # the enclosing blocks, outermost first
 _MOST_REDIRECTS = 10
 
 
+class _Name(IntEnum):
+    """Kinds of `server_name`. The greatest that matches wins."""
+
+    REGEX = 1
+    TRAILING_WILDCARD = 2
+    LEADING_WILDCARD = 3
+    EXACT = 4
+
+
 def port_of(url: SplitResult) -> int:
     return url.port or (443 if is_secure(url) else 80)
 
 
 def ports(server: Directive) -> set[int]:
-    found = set()
-    for listen in server.all("listen"):
-        port = re.fullmatch(r"(?:.*:)?([0-9]{1,5})", listen.args[0] if listen.args else "")
-        found.add(int(port[1]) if port else 80)
-    return found or {80}
+    return {_port_of(listen) for listen in server.all("listen")} or {80}
+
+
+def _port_of(listen: Directive) -> int:
+    port = re.fullmatch(r"(?:.*:)?([0-9]{1,5})", listen.args[0] if listen.args else "")
+    return int(port[1]) if port else 80
 
 
 def is_tls(server: Directive) -> bool:
@@ -31,41 +42,40 @@ def is_tls(server: Directive) -> bool:
 
 
 def server(servers: Sequence[Directive], url: SplitResult) -> Directive:
-    """Exact name, longest leading wildcard, longest trailing wildcard, first regex, default."""
+    """The one whose name fits best, else the default for the URL's port."""
     host = (url.hostname or "").rstrip(".")
-    best: tuple[tuple[int, int], Directive] | None = None
-    for each in servers:
-        for given in each.all("server_name"):
-            for name in given.args:
-                rank = _name_rank(name, host, given)
-                if rank and (best is None or rank > best[0]):
-                    best = rank, each
-    port = str(port_of(url))
-    defaults = [
+    fits = [
+        (fit, each)
+        for each in servers
+        for given in each.all("server_name")
+        for name in given.args
+        if (fit := _name_fit(name, host, given))
+    ]
+    if fits:
+        return max(fits, key=lambda each: each[0])[1]
+    port = port_of(url)
+    is_mapped = not any(port in ports(each) for each in servers)
+    defaults = (
         each
         for each in servers
         for listen in each.all("listen")
         if {"default_server", "default"} & set(listen.args)
-    ]
-    on_port = [
-        e
-        for e in defaults
-        for listen in e.all("listen")
-        if listen.args[0].endswith(port) and len(listen.args) > 1
-    ]
-    return best[1] if best else (on_port or defaults or servers)[0]
+        and (is_mapped or _port_of(listen) == port)
+    )
+    return next(defaults, servers[0])
 
 
-def _name_rank(name: str, host: str, at: Directive) -> tuple[int, int] | None:
+def _name_fit(name: str, host: str, at: Directive) -> tuple[_Name, int] | None:
+    """The kind of name, and among wildcards its length."""
     if name.startswith("~"):
-        return (1, 0) if _search(name[1:], host, at, re.IGNORECASE) else None
+        return (_Name.REGEX, 0) if _search(name[1:], host, at, re.IGNORECASE) else None
     name = name.lower()
     if name == host:
-        return 4, 0
+        return _Name.EXACT, 0
     if name.startswith(("*.", ".")) and (host.endswith(name.lstrip("*")) or name == f".{host}"):
-        return 3, len(name.lstrip("*"))
+        return _Name.LEADING_WILDCARD, len(name.lstrip("*"))
     if name.endswith(".*") and host.startswith(name[:-1]):
-        return 2, len(name)
+        return _Name.TRAILING_WILDCARD, len(name)
     return None
 
 

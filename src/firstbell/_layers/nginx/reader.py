@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 from ..._files import disk
 from ..._model.errors import FirstbellError
-from ..._model.findings import Finding
-from ..._model.path import Given
+from ..._model.findings import Finding, Spot
+from ..._model.path import LayerFile
 from ..._model.timers import Effect, Origin
 
 MOST_DEPTH = 40
 MOST_DIRECTIVES = 100_000
-_PLACEHOLDER = re.compile(r"\{\{[^{}\n]*\}\}|\{%[^\n]*?%\}")
+_PLACEHOLDER = re.compile(r"\{\{[^{}\n]*\}\}|\{%[^\n]*?%\}|<%[^\n]*?%>")
+_IN_A_VALUE = re.compile(r"\$\{|\$[A-Z_][A-Z0-9_]*\b|(__|@|%)[A-Z][A-Z0-9_]*\1")
+_TEMPLATE_NAME = re.compile(r"(?i)templ|\.(tmpl|tpl|j2|erb|in|envsubst)$")
 _DUMPED = re.compile(rb"(?m)^# configuration file (.+):\r?\n")  # in the output of `nginx -T`
 _BELOW_PREFIX = ("sites-available", "sites-enabled", "conf.d", "http.d", "snippets")
 _STANDS_IN = "${PLACEHOLDER}"
@@ -34,6 +36,17 @@ class Directive(NamedTuple):
     def all(self, name: str) -> "list[Directive]":
         return [child for child in self.block or () if child.name == name]
 
+    @property
+    def spot(self) -> Spot:
+        return Spot(self.name, self.path, self.line)
+
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether its value is filled in before nginx reads it. nginx's own `$name` is lower case."""
+        value = "".join(self.args[:1])
+        in_template = "$" in value and _TEMPLATE_NAME.search(self.path)
+        return bool(in_template or _IN_A_VALUE.search(value))
+
     def origin(self, effect: Effect, note: str = "") -> Origin:
         return Origin(self.name, self.args[0], self.path, self.line, effect, note)
 
@@ -43,30 +56,31 @@ class RejectedError(Exception):
 
     def __init__(self, at: Directive, message: str, suggestion: str) -> None:
         said = f"nginx would refuse to start: {message}."
-        self.finding = Finding(
-            "config-rejected", "error", at.name[:80] or None, at.path, at.line, said, suggestion
-        )
+        self.finding = at.spot.finding("config-rejected", said, suggestion)
 
 
 Token = tuple[str, int, bool]
 
 
 class Reader:
-    def __init__(self, main: Given) -> None:
+    def __init__(self, main: LayerFile) -> None:
         self.files = [main.path]
         self.findings: list[Finding] = []
         parts = _DUMPED.split(main.data)
         self._dump = dict(zip(map(os.fsdecode, parts[1::2]), parts[2::2], strict=True))
-        self._main = Given(*next(iter(self._dump.items()))) if self._dump else main
+        self._main = LayerFile(*next(iter(self._dump.items()))) if self._dump else main
         self._prefix = os.path.dirname(self._main.path)
         if os.path.basename(self._prefix) in _BELOW_PREFIX:
             self._prefix = os.path.dirname(self._prefix)
+        self.is_template = False  # it may have branches, of which only one will be rendered
         self._count = 0
         self._missing: list[Directive] = []
 
     def read(self) -> tuple[Directive, ...]:
         top = self._file(self._main.path, self._main.data, 0)
         whole = any(each.name in ("http", "events") for each in top)
+        # A template is rendered into another folder, where its includes may well be.
+        whole = whole and (bool(self._dump) or not _TEMPLATE_NAME.search(self._main.path))
         for include in self._missing:
             name = include.args[0][:200]
             # An absolute path is usually the container's, and a fragment's prefix is unknown.
@@ -91,14 +105,19 @@ class Reader:
                 start, "the file has a byte-order mark, or is UTF-16", "Save it as plain UTF-8."
             )
         text = _without_lua(data.decode(errors="replace"))
-        for found in list(_PLACEHOLDER.finditer(text))[:1]:
+        if found := _PLACEHOLDER.search(
+            re.sub(r"(?m)^[ \t]*#.*", lambda comment: " " * len(comment[0]), text)
+        ):
+            self.is_template = True
             at = start._replace(line=text.count("\n", 0, found.start()) + 1)
             self._incomplete(
                 at,
                 "This is a template, and what its placeholders stand for is not seen.",
                 "Render it first.",
             )
-        text = re.sub(rf"(?m)^[ \t]*(?:{_PLACEHOLDER.pattern}|\$\{{\w+\}})[ \t\r]*$", "", text)
+        text = re.sub(
+            rf"(?m)^[ \t]*(?:{_PLACEHOLDER.pattern}|\$\{{\w+\}}|\$[A-Z_]+);?[ \t\r]*$", "", text
+        )
         return self._block(_tokens(_PLACEHOLDER.sub(_STANDS_IN, text)), start, depth, closes=False)
 
     def _block(
@@ -179,9 +198,7 @@ class Reader:
         )
 
     def _incomplete(self, at: Directive, message: str, suggestion: str) -> None:
-        self.findings.append(
-            Finding("incomplete", "note", at.name or None, at.path, at.line, message, suggestion)
-        )
+        self.findings.append(at.spot.finding("incomplete", message, suggestion))
 
 
 def _is_stock(name: str) -> bool:

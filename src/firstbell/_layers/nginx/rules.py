@@ -87,11 +87,9 @@ def _validate_one(each: Directive, context: str, seen: set[str]) -> None:
             each, f"{name} is not allowed in {context}", "Move it to the location or server."
         )
     if len(each.args) != 1:
+        or_else = ", or write 1h30m with no space" if name in _TIMES else ""
         raise RejectedError(
-            each,
-            f"{name} takes one argument",
-            "Add the missing semicolon"
-            + (", or write 1h30m with no space." * (name in _TIMES) or "."),
+            each, f"{name} takes one argument", f"Add the missing semicolon{or_else}."
         )
     if name in seen:
         raise RejectedError(
@@ -99,7 +97,7 @@ def _validate_one(each: Directive, context: str, seen: set[str]) -> None:
         )
     seen.add(name)
     value = each.args[0]
-    if value.startswith("${"):  # a template's placeholder
+    if each.is_placeholder:
         return
     if name in _TIMES and seconds(value) is None:
         raise RejectedError(

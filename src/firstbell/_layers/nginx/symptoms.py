@@ -1,5 +1,6 @@
 """What nginx logs, and what its clients see."""
 
+from ..._model import wordings
 from ..._model.symptoms import Cause, Symptom
 
 TITLE = "nginx"
@@ -12,7 +13,7 @@ _READ = Cause(
     "unknown",
     "Raise it, or have the server send keep-alives. Raising the agent's timeout does not help.",
     (60,),
-    tell='error.log says "while reading"',
+    hint='error.log says "while reading"',
     twin="kubernetes.proxy-read-timeout",
 )
 _CONNECT = Cause(
@@ -22,7 +23,7 @@ _CONNECT = Cause(
     "unsent",
     "Find out why the server does not accept connections.",
     (60,),
-    tell='error.log says "while connecting"',
+    hint='error.log says "while connecting"',
     twin="kubernetes.proxy-connect-timeout",
 )
 _SEND = Cause(
@@ -32,7 +33,7 @@ _SEND = Cause(
     "unknown",
     "Find out why the server does not read the request.",
     (60,),
-    tell='a request of megabytes; error.log says "while sending request"',
+    hint='a request of megabytes; error.log says "while sending request"',
     twin="kubernetes.proxy-send-timeout",
 )
 _CLIENT = Cause(
@@ -67,11 +68,13 @@ SYMPTOMS = (
         "client prematurely closed connection", "client prematurely closed connection", (_GAVE_UP,)
     ),
     Symptom(
-        "504 Gateway Time-out",
-        r"(?:Gateway Time-?out|(?:HTTP(?:/[0-9.]+)?|status(?: code)?:?|returned error:) 504\b)"
-        r"(?!.{0,200}upstream request timeout)",
+        "504 with nginx's name",
+        wordings.A_504,
         (_READ, _CONNECT, _SEND),
+        needs=r"nginx|openresty",
+        unless=r"^(?!.*<center>nginx).*(?:awselb|x-azure-ref)",
     ),
+    wordings.unmarked_504(_READ, _CONNECT, _SEND),
     Symptom(
         "transfer closed with outstanding read data",
         r"curl: \((?:18|92)\)|transfer closed with outstanding|incomplete chunked "

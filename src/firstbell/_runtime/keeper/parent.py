@@ -20,7 +20,7 @@ def main() -> None:
     keepers: set[int] = set()
     listening, strays = True, False
     while (listening and not tree.signalled) or keepers or strays:
-        watched = [tree.wakeup, *[control.fileno()] * listening]
+        watched = [tree.wakeup, control.fileno()] if listening else [tree.wakeup]
         ready = select.select(watched, [], [], 0.05 if strays else None)[0]
         if tree.wakeup in ready:
             os.read(tree.wakeup, 4096)

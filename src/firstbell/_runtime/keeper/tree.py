@@ -83,8 +83,10 @@ class Tree:
         group = self.status is None or not self.adopts
         others = descendants() if self.adopts else []
         targets = [pid for pid in others if not (group and _group_of(pid) == self.leader)]
+        if group:
+            targets.insert(0, -self.leader)
         for number in numbers:
-            for target in [-self.leader] * group + targets:
+            for target in targets:
                 _signal(target, number)
 
     def _note_signal(self, *_: object) -> None:

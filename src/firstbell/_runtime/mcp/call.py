@@ -1,118 +1,36 @@
-"""An MCP tool call, and a session's connections."""
+"""An MCP tool call that a session makes, through the SDK's client."""
 
 import asyncio
-import json
-from collections.abc import Mapping
-from contextlib import suppress
+from dataclasses import replace
 
 import anyio
 from mcp import MCPError
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
-from mcp_types import CallToolResult, TextContent
+from mcp_types import CallToolResult, ContentBlock, TextContent
 
-from ..._config import Config, stack
-from ..._layers.claude_code import mcp as planner
-from ..._layers.claude_code import names, rules
-from ..._layers.claude_code.host import Host
-from ..._layers.claude_code.servers import Endpoint, endpoint
-from ..._layers.claude_code.setup import Setup, unusable
-from ..._model import output
 from ..._model.calls import Tool
-from ..._model.errors import FirstbellError
-from ..._model.results import Result, Status
+from ..._model.plan import Plan
+from ..._model.results import Result
 from .. import content, notices
-from ..job import Job
 from ..store import Store
+from ..tool_job import ToolJob
 from .connection import Connection
 from .http import EXCHANGE, Exchange
 
 
-class Servers:
-    def __init__(
-        self, config: Config, folder: str, environ: Mapping[str, str], trust: frozenset[str]
-    ) -> None:
-        self._config = config
-        self._folder = folder
-        self._environ = environ
-        self._trust = trust
-        self._current: dict[str, Connection] = {}
-        self._open: set[Connection] = set()
-        self._setup: Setup | None = None
-        self._prepared: dict[object, tuple[Endpoint, planner.McpPlan]] = {}
-
-    def start(self, store: Store, setup: Setup, call: Tool) -> "ToolJob":
-        try:
-            if call.arguments:
-                json.dumps(dict(call.arguments))
-        except (TypeError, ValueError, RecursionError) as error:
-            raise FirstbellError(f"the tool's arguments are not JSON: {error}") from None
-        if setup is not self._setup or len(self._prepared) > 256:
-            self._setup, self._prepared = setup, {}
-        key = call.server, call.timeout, call.idle, call.background
-        if key not in self._prepared:
-            self._prepared[key] = self._prepare(setup, call)
-        target, plan = self._prepared[key]
-        connection = self._current.get(call.server)
-        if connection and connection.endpoint != target:
-            connection.retire()
-        if not connection or connection.retired:
-            legacy = setup.settings.word(names.NEGOTIATION) == "legacy"
-            connection = Connection(target, self._folder, legacy, self._open.discard)
-            self._current[call.server] = connection
-            self._open.add(connection)
-        return ToolJob(store, connection, setup.host, call, plan)
-
-    async def close(self) -> None:
-        for connection in self._open:
-            connection.retire()
-        if self._open:
-            await asyncio.wait([connection.owner for connection in self._open])
-
-    def _prepare(self, setup: Setup, call: Tool) -> tuple[Endpoint, planner.McpPlan]:
-        server = setup.server(call.server)
-        if server.fault:
-            raise unusable(server)
-        if server.scope == "project" and server.name not in self._trust:
-            raise FirstbellError(
-                f"the server {server.name!r} is defined by the project's files. Read its entry, "
-                f"then allow it with --trust {server.name} (in Python, Session(trust=[...]))",
-                path=server.path,
-                line=server.line(),
-            )
-        plan = planner.plan(setup, server, call)
-        plan = plan._replace(timers=stack(self._config, "mcp", plan.timers))
-        return endpoint(server, self._environ), plan
-
-
-class ToolJob(Job):
-    def __init__(
-        self, store: Store, connection: Connection, host: Host, call: Tool, plan: planner.McpPlan
-    ) -> None:
+class ClientJob(ToolJob):
+    def __init__(self, store: Store, plan: Plan, connection: Connection, call: Tool) -> None:
+        super().__init__(store, plan)
+        self.what = f"call to {call.server}/{call.name}"
         self._connection = connection
-        self._host = host
         self._call = call
-        self._limits = plan.limits
         self._scope = anyio.CancelScope()
         self._requested = False
         self._fault = ""
         self._junk = ""
-        super().__init__(store, plan.timers, plan.background)
-        if call.background and not plan.background:
-            self.warnings = (f"{names.NO_BACKGROUND} is on, so the call runs in the foreground.",)
         self._exchange = Exchange(self.watch.note)
         connection.callers.add(self)
-
-    def receipt(self) -> Result:
-        bell = None if self.stopping else self.bell
-        what = f"call to {self._call.server}/{self._call.name}"
-        return Result(
-            "background",
-            f"{notices.moved(what, bell, self.id)} It is still running. "
-            + notices.upcoming(self.watch.upcoming()),
-            bell=bell.name if bell else None,
-            task=self.task,
-            elapsed_s=self._elapsed(),
-        )
+        self._drive(self._perform())
 
     def heard_bytes(self) -> None:
         self.watch.note("byte")
@@ -145,37 +63,20 @@ class ToolJob(Job):
             if isinstance(error, MCPError) and not lost and not refused:
                 http = f" (HTTP {status})" if status >= 400 else ""
                 text = f"MCP error {error.code}{http}: {error.message}"
-                return self._answered(
-                    {"content": [{"type": "text", "text": text}], "isError": True}
-                )
+                return self._result({"content": [{"type": "text", "text": text}], "isError": True})
             self._fault = self._fault or connection.link.fault(error, status)
             connection.retire()
         finally:
             connection.leave(self)
         if answer is None:
             return self._unanswered()
-        match answer.content:
-            case [TextContent(text=text)] if self._is_plain(answer, text):
-                return Result("ok", text, elapsed_s=self._elapsed())
-        blocks = [
-            block.model_dump(mode="json", by_alias=True, exclude_none=True)
-            for block in answer.content
-        ]
-        return self._answered(
+        return self._result(
             {
-                "content": blocks,
+                "content": [_as_json(block) for block in answer.content],
                 "structuredContent": answer.structured_content,
                 "isError": answer.is_error,
             }
         )
-
-    def _is_plain(self, answer: CallToolResult, text: str) -> bool:
-        """The usual answer, a short text, which no limit and no remark applies to."""
-        declared = self._connection.declared.get(self._call.name)
-        # A character is at most 4 bytes, and so at most a token.
-        short = len(text) <= min(self._limits.tokens.size, output.WARN_TOKENS)
-        special = answer.is_error or declared or self.moved or self._junk
-        return short and not special and answer.structured_content is None
 
     async def _ask(self) -> CallToolResult | None:
         connection, call = self._connection, self._call
@@ -200,54 +101,26 @@ class ToolJob(Job):
         )
 
     def _unanswered(self) -> Result:
-        status: Status = "stopped" if self.stopping else "failed"
         server = f"The server {self._call.server!r}"
+        more = f" {server} {self._junk}." if self._junk not in ("", self._fault) else ""
+        more += self._connection.link.last_words()
         if self.stopping:
-            lines = [notices.stopped(self.bell, self.watch.elapsed)]
-            lines.append(notices.UNKNOWN_OUTCOME if self._requested else "The call was never sent.")
-        else:
-            lines = [f"{server} {self._fault}."]
-            lines.append(
-                "The outcome of the call is unknown, and it was not retried."
-                if self._requested
-                else "The call was never sent."
-            )
-        if self._junk and self._junk != self._fault:
-            lines.append(f"{server} {self._junk}.")
+            return self._stopped(was_sent=self._requested, more=more)
+        outcome = notices.NEVER_SENT
+        if self._requested:
+            outcome = "The outcome of the call is unknown, and it was not retried."
         return Result(
-            status,
-            " ".join(lines) + self._connection.link.last_words(),
-            bell=self.bell.name if self.stopping and self.bell else None,
-            elapsed_s=self._elapsed(),
+            "failed", f"{server} {self._fault}. {outcome}{more}", elapsed_s=self._elapsed()
         )
 
-    def _answered(self, answer: content.Json) -> Result:
-        rule = self._host.rule
-        declared = (
-            self._connection.declared.get(self._call.name) if rule(rules.DECLARED_CHARS) else None
-        )
-        shown, attachments, structured, _, warnings = content.fit(
-            answer,
-            self._limits,
-            declared,
-            self._store,
-            self.id,
-            structured_wins=rule(rules.STRUCTURED_WINS),
-        )
+    def _result(self, answer: content.Json) -> Result:
+        result, _ = self._answered(answer, self._connection.declared.get(self._call.name))
         if self._junk:
-            warnings.append(f"The server {self._junk}")
-        path = None if shown.form == "inline" else self.path
-        if self.moved and not path:
-            with suppress(OSError):
-                self._store.save(self.path, output.encode(shown.text))
-                path = self.path
-        return Result(
-            "ok" if shown.verdict == "valid" else "failed",
-            shown.text,
-            bell=shown.limit,
-            path=path,
-            elapsed_s=self._elapsed(),
-            warnings=tuple(warnings),
-            attachments=tuple(attachments),
-            structured=structured,
-        )
+            return replace(result, warnings=(*result.warnings, f"The server {self._junk}"))
+        return result
+
+
+def _as_json(block: ContentBlock) -> content.Json:
+    if isinstance(block, TextContent):  # the usual block, and only its text is used
+        return {"type": "text", "text": block.text}
+    return block.model_dump(mode="json", by_alias=True, exclude_none=True)

@@ -1,4 +1,8 @@
-"""One connection to an MCP server, owned by one task."""
+"""One connection to an MCP server, owned by one task.
+
+The SDK's client must be entered and left by the same task, while calls come and go from many. So a
+task of the connection's own holds it open, until it is retired and its last caller has left.
+"""
 
 import asyncio
 import contextvars
@@ -9,8 +13,8 @@ import anyio
 from mcp import Client, MCPError
 from mcp_types import Implementation, ToolListChangedNotification
 
-from ..._layers.claude_code.servers import Endpoint
 from ..._model import VERSION
+from ..._model.servers import Endpoint
 from ..content import declared_chars
 from .link import Link
 

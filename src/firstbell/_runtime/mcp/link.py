@@ -13,7 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 
-from ..._layers.claude_code.servers import Endpoint
+from ..._model.servers import Endpoint
 from ..._model.text import one_line
 from ..child import MOST_MESSAGE_BYTES, Child, junk
 from . import http
@@ -43,7 +43,7 @@ class Link:
             return
         client = self._http = http.Client(headers, self.on_bytes if transport == "sse" else None)
         if transport == "sse":
-            factory: Any = lambda **_: client  # noqa: E731
+            factory: Any = lambda **_: client
             async with sse_client(
                 url, httpx_client_factory=factory, max_sse_event_size=None
             ) as streams:

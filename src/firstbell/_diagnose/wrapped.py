@@ -1,0 +1,107 @@
+"""Sees through `firstbell wrap` in a server's entry.
+
+The wrapper is one more hop. Towards the server it has timers of its own. Towards the host it turns
+a slow call into a quick one, since it answers with a receipt and then each wait in good time.
+"""
+
+import os
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from .. import _config
+from .._config import Config
+from .._model import durations, wrapping
+from .._model.calls import Tool
+from .._model.errors import FirstbellError, place
+from .._model.findings import Change
+from .._model.output import OutputRules
+from .._model.path import Hop, Stream
+from .._model.plan import Plan
+from .._model.servers import Server
+from .._model.timers import THE_CALL, Origin, Timer
+
+_PROGRAM = re.compile(r"(?i)firstbell(\.exe|\.cmd|@\S*)?")
+_FLAGS = {"mcp.wall": "--timeout", "mcp.idle": "--idle"}
+_OWNER = "firstbell wrap"
+
+
+class Wrapper(NamedTuple):
+    hop: Hop
+    output: OutputRules
+
+
+def wrapper_of(config: Config, server: Server, call: Tool) -> Wrapper | None:
+    options = _options(server.words)
+    if options is None:
+        return None
+    timeout, idle, within = (
+        durations.read(options.get(flag, "")) for flag in (*_FLAGS.values(), "--answer-within")
+    )
+    within = wrapping.ANSWER_WITHIN if within is None else within
+    transport = "http" if "--url" in options else "stdio"
+    plan = _plan(
+        config, options, Tool(server.name, call.name, timeout=timeout, idle=idle), transport
+    )
+    early = wrapping.answer_early(within)
+    if "--answer-within" not in options:
+        early = replace(early, origins=(Origin("--answer-within", "50s", None, None, "default"),))
+    timers = tuple(_as_written(timer, server) for timer in (early, *wrapping.enforced(plan)))
+    entry = (
+        f"the server's entry at {place(server.path, server.line)}" if server.path else "its entry"
+    )
+
+    def remedy(name: str, seconds: int) -> list[Change]:
+        if name not in _FLAGS:
+            return plan.remedy(name, seconds) if plan.remedy else []
+        advice = f"Give `firstbell wrap` a longer limit, among the arguments in {entry}"
+        # A timeout is also the floor of the idle limit, unless that is given too.
+        flag = _FLAGS[name] if "--idle" in options else "--timeout"
+        return [Change(name, server.path, advice, f'"{flag}", "{seconds}s"')]
+
+    def relay(stream: Stream) -> Stream:
+        takes = min(stream.behaviour.takes, within)
+        return Stream(stream.behaviour._replace(takes=takes, first_byte=0))
+
+    note = "The model is taken to call task_wait after each receipt from firstbell wrap."
+    return Wrapper(Hop(timers, remedy, plan.defaults, relay=relay, notes=(note,)), plan.output)
+
+
+def _options(words: tuple[str, ...]) -> dict[str, str] | None:
+    """wrap's options, if these words run it: directly, or through uvx, pipx or `python -m`."""
+    for at, word in enumerate(words[:-1]):
+        if (
+            _PROGRAM.fullmatch(os.path.basename(word.replace("\\", "/")))
+            and words[at + 1] == "wrap"
+        ):
+            break
+    else:
+        return None
+    options, rest = {}, iter(words[at + 2 :])
+    for word in rest:
+        if word == "--" or not word.startswith("--"):
+            break
+        flag, equals, value = word.partition("=")
+        options[flag] = value if equals else next(rest, "")
+    return options
+
+
+def _plan(config: Config, options: dict[str, str], call: Tool, transport: str) -> Plan:
+    try:
+        own = _config.as_host(config, options.get("--host", "firstbell"))
+        return own._host.plan_tool(call, transport)
+    except FirstbellError:
+        return Config()._host.plan_tool(call, transport)
+
+
+def _as_written(timer: Timer, server: Server) -> Timer:
+    """What wrap takes for the call's own arguments stands in the server's entry."""
+    origins = tuple(
+        replace(
+            origin, setting=f"--{origin.setting.lstrip('-')}", path=server.path, line=server.line
+        )
+        if origin.path in (THE_CALL, wrapping.COMMAND_LINE)
+        else origin
+        for origin in timer.origins
+    )
+    return replace(timer, origins=origins, _quirks=timer._quirks._replace(owner=_OWNER))

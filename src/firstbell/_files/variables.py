@@ -1,0 +1,168 @@
+"""Environment variables where people really set them: workflows, Dockerfiles and shell files.
+
+Nothing is executed, so this finds literal values only. It looks only at names that could be a
+limit's, and keeps nothing of the lines around them, which may hold secrets.
+"""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from typing import NamedTuple
+
+from .._model.errors import FirstbellError
+from .._model.findings import Spot
+from . import disk
+
+
+class Syntax(Enum):
+    """A kind of file, by how it sets a variable."""
+
+    SHELL = "export {name}={value}"
+    FISH = "set -gx {name} {value}"
+    POWERSHELL = '$env:{name} = "{value}"'
+    DOCKERFILE = "ENV {name}={value}"
+    DOTENV = "{name}={value}"
+    YAML = '{name}: "{value}"'
+    JSON = '"{name}": "{value}"'
+
+
+class Assignment(NamedTuple):
+    name: str
+    value: str
+    path: str
+    line: int
+    syntax: Syntax
+    exported: bool = True
+
+    @property
+    def spot(self) -> Spot:
+        return Spot(self.name, self.path, self.line)
+
+    def rewritten(self, value: object) -> str:
+        return self.syntax.value.format(name=self.name, value=value)
+
+
+class VariableFile(NamedTuple):
+    path: str
+    text: str
+    syntax: Syntax
+
+    @property
+    def assignments(self) -> list[Assignment]:
+        return _assignments(self.path, self.text, self.syntax)
+
+    def reaches(self, program: str) -> bool:
+        """Whether its variables are likely to be a program's: a shell's reach every one."""
+        return _is_startup(self.path) or program in self.text.lower()
+
+
+_STARTUP_FILES = (
+    *".zshrc .zshenv .zprofile .bashrc .bash_profile .bash_aliases .profile".split(),
+    os.path.join(".config", "fish", "config.fish"),
+)
+_FILE_NAMES = (
+    (Syntax.DOCKERFILE, r"(.*\.)?(dockerfile|containerfile)([.-].*)?"),
+    (Syntax.JSON, r"\.?devcontainer\.json"),
+    (Syntax.FISH, r".*\.fish"),
+    (Syntax.POWERSHELL, r".*\.ps1"),
+    (Syntax.DOTENV, r"(.*\.)?env(\.(?!json|ya?ml|sh)\w+)*"),
+    (
+        Syntax.SHELL,
+        r".*\.(sh|bash|zsh)|(.*[._])?((ba|z|k)shrc|zshenv|z?profile|zlogin|envrc|aliases|exports)"
+        r"(\.\w+)?",
+    ),
+    (Syntax.YAML, r"(action|(docker-)?compose([.-].*)?|\.gitlab-ci)\.ya?ml"),
+)
+_NAME = r"(?<![\w${.-])(?P<name>(?=\w{0,80}?(?:TIMEOUT|OUTPUT|BACKGROUND))[A-Z][A-Z0-9_]{3,90})"
+_VALUE = r"""(?P<value>\\?"[^"\n]{0,80}"|'[^'\n]{0,80}'|[^\s;,"'\\)&|}]{1,80})"""
+_WITH_EQUALS = re.compile(rf"{_NAME}={_VALUE}")
+_WITH_COLON = re.compile(rf"""{_NAME}\\?["']?[ \t]*:[ \t]*{_VALUE}""")
+_PATTERNS = {
+    Syntax.SHELL: [_WITH_EQUALS],
+    Syntax.DOTENV: [_WITH_EQUALS],
+    Syntax.DOCKERFILE: [_WITH_EQUALS, re.compile(rf"^\s*(?i:ENV)\s+{_NAME}\s+{_VALUE}")],
+    Syntax.FISH: [re.compile(rf"\bset\s+(?:-\S+\s+)*{_NAME}\s+{_VALUE}"), _WITH_EQUALS],
+    Syntax.POWERSHELL: [re.compile(rf"(?i:\$env):{_NAME}\s*=\s*{_VALUE}")],
+    Syntax.YAML: [_WITH_COLON, _WITH_EQUALS],
+    Syntax.JSON: [_WITH_COLON, _WITH_EQUALS],
+}
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//).*")
+_MOST_LINE = 10_000
+
+
+def syntax_of(path: str, text: str | None = None) -> Syntax | None:
+    """What kind of file sets variables here, if any does. Without `text`, its place must say."""
+    folder, name = os.path.split(path.lower())
+    for syntax, pattern in _FILE_NAMES:
+        if re.fullmatch(pattern, name):
+            return syntax
+    if name.endswith((".yml", ".yaml")):
+        has_jobs = text and re.search(r"(?m)^(jobs|runs):", text)
+        return Syntax.YAML if has_jobs or os.path.basename(folder) == "workflows" else None
+    return Syntax.SHELL if text and re.match(r"#!.*\b(ba|z|k)?sh\b", text) else None
+
+
+def if_usual_place(path: str) -> VariableFile | None:
+    """A workflow, Dockerfile, dev container or start-up file, if it is one and can be read."""
+    syntax = syntax_of(path)
+    is_usual = syntax in (Syntax.DOCKERFILE, Syntax.JSON, Syntax.YAML) or _is_startup(path)
+    if not (syntax and is_usual):
+        return None
+    try:
+        return VariableFile(path, disk.decode(disk.read(path)), syntax)
+    except FirstbellError:
+        return None
+
+
+def usual_files(project: str, home: str) -> Iterator[VariableFile]:
+    patterns = ("*[Dd]ockerfile*", ".devcontainer.json", ".devcontainer/*", ".github/workflows/*")
+    found = (path for each in patterns for path in sorted(glob.glob(each, root_dir=project)))
+    yield from filter(None, (if_usual_place(os.path.join(project, path)) for path in found))
+    yield from _at_startup(home)
+
+
+def _assignments(path: str, text: str, syntax: Syntax) -> list[Assignment]:
+    lines = [_COMMENT.sub("", line[:_MOST_LINE]) for line in re.split(r"\r\n?|\n", text)]
+    found = []
+    for number, line in enumerate(lines, 1):
+        for match in (each for pattern in _PATTERNS[syntax] for each in pattern.finditer(line)):
+            value = match["value"].strip("\\\"'")
+            # What a shell or a template computes is not known.
+            if not re.search(r"[$`{%<]", value):
+                exported = syntax is not Syntax.SHELL or _is_exported(match, lines)
+                found.append(Assignment(match["name"], value, path, number, syntax, exported))
+    return found
+
+
+def _at_startup(home: str) -> Iterator[VariableFile]:
+    paths = (os.path.join(home, name) for name in _STARTUP_FILES)
+    return filter(None, map(if_usual_place, filter(os.path.isfile, paths)))
+
+
+def _is_startup(path: str) -> bool:
+    return bool(re.search(r"(?i)(shrc|zshenv|profile(\.ps1)?|_aliases|config\.fish)$", path))
+
+
+def origins(present: Mapping[str, object], home: str | None) -> dict[str, Assignment]:
+    """For variables of the environment, the start-up line that gives each its very value."""
+    if not (present and home):
+        return {}
+    return {
+        each.name: each
+        for file in _at_startup(home)
+        for each in file.assignments
+        if each.exported and present.get(each.name) == each.value
+    }
+
+
+def _is_exported(assignment: re.Match[str], lines: list[str]) -> bool:
+    """A bare `NAME=value` on a line of its own reaches no program, unless it is exported later."""
+    if assignment.string.strip() != assignment[0]:
+        return True
+    exports = re.compile(
+        rf"\b(?:export|declare|typeset)\b.*(?:\b{assignment['name']}\b|\\$)|\$\{{?{assignment['name']}\b"
+        r"|\bset -\w*a|allexport"
+    )
+    return any(map(exports.search, lines))

@@ -1,0 +1,74 @@
+"""All of Claude Code's findings for one setup."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from ..._files.variables import Assignment, VariableFile
+from ..._model.findings import Finding, Spot
+from ..rules import Release
+from . import (
+    action,
+    check_names,
+    check_servers,
+    check_settings,
+    check_values,
+    names,
+    servers,
+    settings,
+)
+from .settings import Settings
+from .setup import Setup
+
+
+def findings(setup: Setup, variables: Mapping[str, object]) -> Iterator[Finding]:
+    release = setup.release
+    for source in setup.sources:
+        yield from check_settings.dropped(source, setup.settings)
+        yield from check_servers.file(source)
+        if source.kind != "servers" and source.scope != "unread":
+            yield from check_names.in_file(source, setup.settings)
+            yield from check_settings.hooks(source.doc)
+        if source.kind == "state" and not setup.where:  # it was named, so every project counts
+            for server in servers.servers_of(source, release, servers.projects_of(source)):
+                yield from check_servers.entry(server, release)
+    for name in variables:
+        yield from check_names.of_variable(Spot(name, None), release)
+    yield from check_settings.entries(setup.settings)
+    for winner in setup.servers.values():
+        for server in (winner, *winner.shadows):
+            yield from check_servers.entry(server, release)
+
+
+def of_variables(release: Release, file: VariableFile) -> Iterator[Finding]:
+    """Each value is judged alone: two in one workflow may be for different jobs."""
+    in_settings: set[int | None] = set()
+    for source in action.settings_in(file, release):
+        embedded = Settings(release, settings.entries_of(source))
+        in_settings |= {entry.line for entry in embedded.entries}
+        yield from check_settings.dropped(source, embedded)
+        yield from check_settings.entries(embedded)
+    is_for_it = file.reaches("claude")
+    for each in file.assignments:
+        for finding in () if each.line in in_settings else _of_assignment(release, each):
+            # An MCP server's own files have variables such as MCP_TIMEOUT too.
+            if is_for_it or each.name.startswith(("BASH_", "CLAUDE_", "MAX_MCP_")):
+                yield finding
+            elif each.name in names.VARIABLES:
+                message = f"If this is for Claude Code: {finding.message}"
+                yield replace(finding, severity="note", message=message)
+
+
+def _of_assignment(release: Release, assignment: Assignment) -> Iterator[Finding]:
+    name = assignment.name
+    if name not in names.VARIABLES:
+        yield from check_names.of_variable(assignment.spot, release)
+    elif not assignment.exported:
+        message = f"{name} is set but not exported, so it does not reach Claude Code."
+        suggestion = f"Write `{assignment.rewritten(assignment.value)}`."
+        yield assignment.spot.finding("no-effect", message, suggestion)
+    else:
+        alone = Settings(release, [settings.entry_of(assignment)])
+        if problem := check_values.problem(alone, alone.entries[0]):
+            yield problem
+        elif name != names.BASH_MAX:  # whether that one is moot depends on the default
+            yield from check_values.moot(alone)

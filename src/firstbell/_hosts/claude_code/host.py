@@ -1,0 +1,152 @@
+"""Claude Code as a `Host`. What only a diagnosis needs is imported when it is asked for."""
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import ClassVar, Self
+
+from ..._files import rows
+from ..._files.variables import VariableFile
+from ..._model.calls import Bash, Tool
+from ..._model.errors import FirstbellError, place
+from ..._model.findings import Finding, Fix
+from ..._model.past import PastCall, Scan
+from ..._model.plan import Plan
+from ..._model.servers import Endpoint, Server
+from ..host import Claim, FileRead, Host, Launch
+from . import bash, installed, mcp, names, own_files, rules, servers, sources
+from .servers import ServerEntry
+from .setup import Setup
+
+
+class ClaudeCode(Host):
+    title = "Claude Code"
+    instructions = "CLAUDE.md"
+    odd_commands: ClassVar[Mapping[str, str]] = {
+        "starts with sleep": "sleep 1",
+        "runs git or cannot be split": "git gc",
+    }
+    unread_sources = "Plugins and claude.ai connectors are not read; --mcp-config takes their file."
+
+    def __init__(self, launch: Launch) -> None:
+        where = launch.where
+        if where:  # this one is a key of a settings file, so the shell cannot set it
+            variables = {k: v for k, v in launch.variables.items() if k != names.MAX_CHARS}
+            launch = launch._replace(variables=variables)
+        places = sources.places(where) if where else []
+        watched = [each.path for each in places if each.text is None and each.scope != "unread"]
+        if where:
+            watched.append(sources.drop_in_folder(where))
+        super().__init__(launch, watched)
+        self._setup = Setup(installed.release(launch), launch, places)
+        self.name = self._setup.release.name
+        if self._setup.release.number is None:
+            self.title = self.name
+
+    def validated(self) -> Self:
+        self._setup.refuse_broken("settings", "state")
+        self._setup.settings.read_all()
+        return self
+
+    def assumptions(self) -> list[str]:
+        return self._setup.release.assumptions()
+
+    def files(self) -> list[FileRead]:
+        found = []
+        for source in self._setup.sources:
+            path, fault = source.doc.path, source.fault
+            if source.scope == "unread":
+                found.append(FileRead(path, "never read by the host"))
+            elif fault:
+                where = place(path, fault.line)
+                problem = f"{where} has {fault.message}, so the whole file is dropped."
+                found.append(FileRead(path, "dropped", problem))
+            else:
+                found.append(FileRead(path, source.scope))
+        return found
+
+    def servers(self) -> Mapping[str, Server]:
+        self._setup.refuse_broken("servers")
+        return self._servers
+
+    def server(self, name: str) -> Server:
+        if name not in self.servers() and (lost := self._setup.lost(name)):
+            return lost.summary()
+        server = super().server(name)
+        if server.fault and not self._setup.release.rule(rules.FORGIVING):
+            raise FirstbellError(
+                f"the server {name!r} is not loaded: {server.fault}",
+                path=server.path,
+                line=server.line,
+            )
+        return server
+
+    def endpoint(self, name: str, environ: Mapping[str, str]) -> Endpoint:
+        return servers.endpoint(self._setup.servers[name], environ)
+
+    def plan_command(self, call: Bash) -> Plan:
+        return bash.plan(self._setup, call)
+
+    def plan_tool(self, call: Tool, transport: str | None = None) -> Plan:
+        if transport:
+            return mcp.plan(
+                self._setup, ServerEntry(call.server, {"type": transport}, "flag"), call
+            )
+        return mcp.plan(self._setup, self._setup.servers[call.server], call)
+
+    def findings(self) -> Iterator[Finding]:
+        from . import check
+
+        return check.findings(self._setup, self.launch.variables)
+
+    def variable_findings(self, file: VariableFile) -> Iterator[Finding]:
+        from . import check
+
+        return check.of_variables(self._setup.release, file)
+
+    def fix(self, managed: str | None) -> Iterator[Fix]:
+        from . import fix
+
+        return fix.fix(self._setup, managed or sources.MANAGED)
+
+    def record_files(self, *, everywhere: bool = False) -> list[str]:
+        from . import transcripts
+
+        where = self.launch.where
+        return transcripts.files_of(where, everywhere=everywhere) if where else []
+
+    @classmethod
+    def claims(cls, path: str, text: str | None) -> Claim | None:
+        return own_files.claim(path, text)
+
+    @classmethod
+    def judged_with(cls, path: str) -> str:
+        folder, name = os.path.split(path)
+        if name == ".mcp.json":
+            return folder
+        if name in own_files.SETTINGS and os.path.basename(folder) == ".claude":
+            return os.path.dirname(folder)
+        return path
+
+    @classmethod
+    def wrote(cls, path: str, head: bytes) -> bool:
+        from . import transcripts
+
+        return transcripts.is_one(head)
+
+    @classmethod
+    def companions(cls, path: str) -> list[str]:
+        # A session's subagents have files of their own, in a folder named after it.
+        return rows.files_under(os.path.join(os.path.splitext(path)[0], "subagents"))
+
+    def past_calls(self, path: str, scan: Scan) -> Iterator[PastCall]:
+        from . import history
+
+        return history.calls(path, scan)
+
+    @cached_property
+    def _servers(self) -> dict[str, Server]:
+        return {name: entry.summary() for name, entry in self._setup.servers.items()}
+
+
+HOST = ClaudeCode

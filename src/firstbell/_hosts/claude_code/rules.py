@@ -1,0 +1,282 @@
+"""Claude Code's rule table. The host `firstbell` is one more column of it, given as `ours`."""
+
+from ..rules import Rule, Step, Table, added, always, fixed
+
+MEASURED = [
+    f"2.1.{patch}"
+    for patch in (233, 243, 250, 259, 267, 270, 274, 289, 292, 296, 306, 337, 341, 347, 358)
+]
+
+EXACT_NUMBERS = Rule(
+    "settings",
+    "A number is read whole with its unit, not by its leading digits",
+    always(False),
+    ours=True,
+)
+NUMBER_FORMS = added("settings", "`2e3` and `3_000` are read", "2.1.211", "documented")
+NUMBER_SUFFIXES = Rule(
+    "settings",
+    "A time with a unit, such as `5m`, is void; `3k` is 3000",
+    always(False),
+    Step("2.1.341", True, "measured", "2.1.337"),
+    ours=False,
+)
+FORGIVING = Rule(
+    "settings",
+    "A broken file, value or server is dropped, with no error",
+    always(True),
+    ours=False,
+)
+ENCODINGS = Rule[tuple[str, ...] | None](
+    "settings",
+    "A limit on a settings file's encoding (`.mcp.json` takes just the first)",
+    always(("UTF-8", "UTF-16 LE with a byte-order mark")),
+    ours=None,
+)
+STRICT_HOOKS = Rule(
+    "settings",
+    "A hook's `timeout` that is not a number drops the file",
+    always(True),
+    Step("2.1.259", False, "measured", "2.1.250"),
+    ours=False,
+)
+STRICT_LISTS = Rule(
+    "settings",
+    "An `enabledMcpjsonServers` that is not a list drops the file",
+    always(True),
+    Step("2.1.306", False, "measured", "2.1.296"),
+    ours=False,
+)
+MANAGED_FATAL = Rule(
+    "settings",
+    "A managed file that does not parse keeps the host from starting",
+    always(False),
+    Step("2.1.259", True, "measured", "2.1.250"),
+    ours=True,
+)
+LONGEST_MS = fixed("settings", "The longest MCP limit (ms)", 2**31 - 1)
+
+BASH_DEFAULT_MS = fixed("bash.timeout", "The default (ms)", 120_000)
+BASH_MAX_MS = fixed("bash.timeout", "The ceiling, unless the default is larger (ms)", 600_000)
+MOVES = added("bash.timeout", "A command moves to the background at it", "2.0.19", "documented")
+EARLIEST_MOVE = Rule("bash.timeout", "No move happens before (s)", always(2.0), ours=0.0)
+STOPS_COMPOUND = Rule(
+    "bash.timeout",
+    "`git` and compounds that cannot be split are stopped, not moved",
+    always(True),
+    Step("2.1.261", False, "measured", "2.1.259"),
+    ours=True,
+)
+STOPS_SLEEP = Rule(
+    "bash.timeout",
+    "A command that starts with `sleep` is stopped, not moved",
+    always(True),
+    Step("2.1.349", False, "measured", "2.1.347"),
+    ours=True,
+)
+LIFE_INTERACTIVE = Rule[int | None](
+    "bash.background_limit",
+    "With a terminal, unless the default timeout is longer (s)",
+    always(None, "documented"),
+    Step("2.1.285", 1800, "documented"),
+    Step("2.1.288", None, "documented"),
+    ours=1800,
+)
+LIFE_PRINT = Rule[int | None](
+    "bash.background_limit",
+    "In `print` mode, likewise (s)",
+    always(None),
+    Step("2.1.285", 1800, "documented"),
+    Step("2.1.292", 600, "measured", "2.1.289"),
+    ours=1800,
+)
+LIFE_STREAM = Rule[int | None](
+    "bash.background_limit",
+    "In `stream-json` mode, likewise (s)",
+    always(None),
+    Step("2.1.285", 1800, "documented"),
+    ours=1800,
+)
+LIFE_MOST = fixed(
+    "bash.background_limit",
+    "The most that a call can ask for, or the ceiling (s)",
+    7200,
+)
+LIFE_KEEPS_REST = Rule(
+    "bash.background_limit",
+    "A clamped request keeps its remainder if that is longer",
+    always(True),
+    ours=False,
+)
+EXIT_ONE_VALID = fixed(
+    "bash.failure_excerpt",
+    "Exit 1 is a valid result of",
+    ("grep", "rg", "egrep", "fgrep", "find", "diff", "test", "[", "git diff", "git grep"),
+)
+SKIPS_ASSIGNMENT = Rule(
+    "bash.failure_excerpt",
+    "`VAR=x grep` counts as `grep`",
+    always(False),
+    Step("2.1.337", True, "measured", "2.1.332"),
+    ours=True,
+)
+FAILURE_INLINE = Rule(
+    "bash.failure_excerpt",
+    "A failure, or an MCP error, is inline up to",
+    always(10_000),
+    Step("2.1.250", 11_024, "measured", "2.1.243"),
+    ours=10_000,
+)
+BYTE_WINDOW = Rule(
+    "bash.failure_excerpt",
+    "Only the first bytes are read back, so a long failure loses its end",
+    always(True),
+    ours=False,
+)
+EXCERPT = fixed("bash.failure_excerpt", "A longer one is cut to this much, from both ends", 10_000)
+INLINE = fixed("bash.inline", "A valid result is inline up to", 30_000)
+WINDOW_MOST = fixed("bash.inline", "The largest read-back window", 150_000)
+UNIT = Rule("bash.inline", "Inline limits count", always("UTF-16 units"), ours="characters")
+MAX_CHARS_KEY = added("bash.inline", "`bashOutputMaxChars` is read", "2.1.261", "documented")
+MAX_CHARS_RANGE = fixed("bash.inline", "`bashOutputMaxChars` is clamped to", (4_000, 128_000))
+KEY_BEATS_VARIABLE = Rule(
+    "bash.inline",
+    "`bashOutputMaxChars` beats `BASH_MAX_OUTPUT_LENGTH`",
+    always(True),
+    ours=False,
+)
+OUTPUT_CAP = Rule(
+    "bash.output_cap",
+    "The command is killed past (bytes)",
+    always(2**62, "documented"),
+    Step("2.1.77", 5 * 1024**3, "documented"),
+    ours=5 * 1024**3,
+)
+SAVED_MOST = Rule[int | None](
+    "bash.output_cap",
+    "A saved file is cut at (bytes)",
+    always(64 << 20),
+    ours=None,
+)
+
+CONNECT_MS = fixed("mcp.connect", "The default (ms)", 30_000)
+CONNECT_SHORTENED = Rule[tuple[str, ...]](
+    "mcp.connect",
+    "A server that refuses the 2026 protocol gets less time, on",
+    always(()),
+    Step("2.1.274", ("http",), "measured", "2.1.270"),
+    Step("2.1.292", ("http", "stdio"), "measured", "2.1.289"),
+    ours=(),
+)
+CONNECT_MOST = Rule[int | None](
+    "mcp.connect",
+    "A timer of the MCP SDK, inside this one, rings after (s)",
+    always(60, "reported"),
+    Step("2.1.233", None, "measured", "2.1.91"),
+)
+PROBE_SHARE = fixed(
+    "mcp.connect",
+    "The time that is then lost, on HTTP and on stdio (s); fitted",
+    (5, 3),
+)
+LEAST_MS = fixed("mcp.wall", "A variable under this is raised to it, as for `mcp.idle` (ms)", 1000)
+REQUEST_TIMEOUT_MOST = fixed("mcp.wall", "The most for `request_timeout_ms` (ms)", 300_000)
+WALL_MS = fixed("mcp.wall", "The default (ms)", 100_000_000, "documented")
+IGNORES_SHORT_TIMEOUT = added(
+    "mcp.wall",
+    "A server's `timeout` under 1000 is ignored, not raised to 1 s",
+    "2.1.162",
+    "documented",
+)
+REQUEST_TIMEOUT_KEY = added(
+    "mcp.wall",
+    "`request_timeout_ms` stands in for `timeout`, up to 300 s, on HTTP and SSE",
+    "2.1.206",
+    "documented",
+    ours=False,
+)
+FIRST_BYTE = fixed("mcp.first_byte", "The least, on HTTP and SSE (s)", 60)
+WALL_RAISES_FIRST_BYTE = added(
+    "mcp.first_byte",
+    "A wall limit that the user set raises it",
+    "2.1.142",
+    "documented",
+)
+CONNECT_RAISES_FIRST_BYTE = Rule(
+    "mcp.first_byte", "`MCP_TIMEOUT` raises it", always(True), ours=False
+)
+IDLE_REMOTE = Rule[int | None](
+    "mcp.idle",
+    "The default for remote servers (s)",
+    always(None, "documented"),
+    Step("2.1.187", 300, "measured"),
+    ours=300,
+)
+IDLE_STDIO = Rule[int | None](
+    "mcp.idle",
+    "The default for stdio servers (s)",
+    always(None, "documented"),
+    Step("2.1.203", 1800, "measured"),
+    ours=1800,
+)
+IDLE_FLOOR = added("mcp.idle", "A server's `timeout` is its floor", "2.1.203", "documented")
+IDLE_POLL = Rule("mcp.idle", "It is looked at only every (s)", always(30), ours=0)
+SOCKET = Rule[int | None](
+    "mcp.socket",
+    "An HTTP or SSE response is lost after this long with no byte (s)",
+    always(300),
+    ours=None,
+)
+WALL_LIFTS_SOCKET = added(
+    "mcp.socket",
+    "A longer wall limit lifts it, on HTTP",
+    "2.1.274",
+    "reported",
+    ours=False,
+)
+BACKGROUND_MS = Rule[int | None](
+    "mcp.background",
+    "The default (ms)",
+    always(None, "documented"),
+    Step("2.1.212", 120_000, "measured"),
+    ours=120_000,
+)
+BACKGROUND_NEEDS_TERMINAL = Rule(
+    "mcp.background",
+    "Without a terminal it needs `CLAUDE_AUTO_BACKGROUND_TASKS=1`",
+    always(True),
+    ours=False,
+)
+TOKENS = fixed("mcp.tokens", "The default", 25_000)
+TOKENS_FROM_BYTES = Rule(
+    "mcp.tokens",
+    "The estimate is UTF-8 bytes / 4, not UTF-16 units / 4",
+    always(False),
+    ours=True,
+)
+TOKENS_ROUND_UP = Rule(
+    "mcp.tokens",
+    "The estimate is rounded up, not to the nearest",
+    always(True),
+    Step("2.1.341", False, "measured", "2.1.337"),
+    ours=True,
+)
+CHARS = Rule[int | None](
+    "mcp.chars",
+    "Text is saved to a file past this, whatever the token limit",
+    always(None, "documented"),
+    Step("2.1.51", 50_000, "measured"),
+    ours=None,
+)
+DECLARED_CHARS = added(
+    "mcp.chars",
+    "A tool's `anthropic/maxResultSizeChars` replaces both limits",
+    "2.1.91",
+    "documented",
+)
+DECLARED_MOST = fixed("mcp.chars", "The most that a tool can declare", 500_000, "documented")
+STRUCTURED_WINS = Rule(
+    "mcp.chars", "`structuredContent` replaces the text", always(True), ours=False
+)
+
+TABLE = Table("claude-code", "Claude Code", MEASURED, list(globals().values()))

@@ -1,0 +1,1 @@
+"""Codex CLI: its files, timers, output limits, messages and session records."""

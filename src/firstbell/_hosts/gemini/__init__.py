@@ -1,0 +1,1 @@
+"""Gemini CLI: its files, timers, output limits, messages and session records."""

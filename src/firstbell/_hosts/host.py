@@ -1,0 +1,181 @@
+"""What every host answers. It is all that the rest of firstbell knows of one.
+
+An instance is a host that has been started somewhere: it has read its files, and turns calls into
+plans. The class answers what needs no project: which files and records are its own.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+
+from .._files.stamp import Stamp
+from .._files.variables import VariableFile
+from .._model.calls import Bash, Tool
+from .._model.errors import FirstbellError
+from .._model.findings import Finding, Fix
+from .._model.past import PastCall, Scan
+from .._model.plan import Plan
+from .._model.servers import Endpoint, Server
+from .rules import Evidence
+
+Mode = Literal["interactive", "print", "stream-json"]
+MODES = ("interactive", "print", "stream-json")
+
+
+class Where(NamedTuple):
+    """Where a host is started, and with which flags."""
+
+    project: str
+    environ: Mapping[str, str]
+    managed: str | None = None  # in place of the host's own folder under /etc
+    settings: str | None = None
+    mcp_config: tuple[str, ...] = ()
+
+    @property
+    def home(self) -> str:
+        variable = "USERPROFILE" if os.name == "nt" else "HOME"
+        return self.environ.get(variable) or os.path.expanduser("~")
+
+    def upwards(self) -> Iterator[str]:
+        folder = self.project
+        while (parent := os.path.dirname(folder)) != folder:
+            yield folder
+            folder = parent
+        yield folder
+
+    @property
+    def git_root(self) -> str | None:
+        roots = (each for each in self.upwards() if os.path.exists(os.path.join(each, ".git")))
+        return next(roots, None)
+
+
+class Launch(NamedTuple):
+    """Everything that decides what a host reads."""
+
+    name: str
+    version: str | None = None
+    mode: Mode = "interactive"
+    where: Where | None = None  # None reads no file but those that are `named`
+    variables: Mapping[str, object] = {}
+    servers: Mapping[str, Mapping[str, Any]] = {}  # given in code
+    named: tuple[str, ...] = ()  # files that are judged apart from any project
+
+
+class FileRead(NamedTuple):
+    path: str
+    role: str  # such as user or project, or why it does not count
+    problem: str = ""  # a sentence, if the host drops it or does not start because of it
+
+
+class Claim(Enum):
+    """How sure a host is that a file is its own."""
+
+    BY_PLACE = "by its name and folder"
+    BY_CONTENT = "by what only this host's files hold"
+    POSSIBLY = "other programs' files look the same"
+
+
+class Host(ABC):
+    title: str
+    name: str  # with its release
+    evidence: Evidence = "measured"
+    is_established = True  # its limits are known well enough to predict a call
+    runs_commands = True
+    instructions = "AGENTS.md"  # where a user tells its model how to work
+    # Commands that it may treat unlike others, by what they do.
+    odd_commands: ClassVar[Mapping[str, str]] = {}
+    unread_sources = ""  # a sentence on places that define servers, which firstbell does not read
+
+    def __init__(self, launch: Launch, watched: Iterable[str] = ()) -> None:
+        self.launch = launch
+        self._stamp = Stamp(watched)
+
+    @property
+    def environ(self) -> Mapping[str, str]:
+        return self.launch.where.environ if self.launch.where else os.environ
+
+    def relaunched(self, **changes: Any) -> Self:
+        """The same host with its files read again, and with these fields of `Launch` changed."""
+        return type(self)(self.launch._replace(**changes))
+
+    def with_only(self, paths: tuple[str, ...]) -> Self:
+        """The same release, having read these files and nothing else."""
+        version = self.name.partition("@")[2] or None
+        return type(self)(Launch(self.launch.name, version, self.launch.mode, named=paths))
+
+    def refreshed(self) -> Self:
+        """This host, or a new one if a file has changed."""
+        return self.relaunched().validated() if self._stamp.has_changed() else self
+
+    def validated(self) -> Self:
+        """Raise if the files are so broken that firstbell itself would not go on."""
+        return self
+
+    def server(self, name: str) -> Server:
+        if name not in self.servers():
+            known = ", ".join(sorted(self.servers())) or "none"
+            raise FirstbellError(
+                f"no MCP server is named {name!r} for {self.title} (configured: {known}). "
+                f"{self.unread_sources}".strip()
+            )
+        return self.servers()[name]
+
+    @abstractmethod
+    def assumptions(self) -> list[str]:
+        """Which release is assumed, and how well it is known."""
+
+    @abstractmethod
+    def files(self) -> list[FileRead]: ...
+
+    @abstractmethod
+    def servers(self) -> Mapping[str, Server]: ...
+
+    @abstractmethod
+    def endpoint(self, name: str, environ: Mapping[str, str]) -> Endpoint: ...
+
+    @abstractmethod
+    def plan_command(self, call: Bash) -> Plan: ...
+
+    @abstractmethod
+    def plan_tool(self, call: Tool, transport: str | None = None) -> Plan:
+        """With a `transport`, the server is not one from the files, and sets nothing of its own."""
+
+    @abstractmethod
+    def findings(self) -> Iterator[Finding]: ...
+
+    def variable_findings(self, file: VariableFile) -> Iterator[Finding]:
+        """Judge the variables that a workflow, Dockerfile or shell file sets."""
+        return iter(())
+
+    def fix(self, managed: str | None) -> Iterator[Fix]:
+        """Make the edits whose intent is certain, in no file under the managed folder."""
+        return iter(())
+
+    def record_files(self, *, everywhere: bool = False) -> list[str]:
+        """The files that hold this project's sessions, or every project's."""
+        return []
+
+    @classmethod
+    def claims(cls, path: str, text: str | None) -> Claim | None:
+        """Whether a file is this host's. Without `text`, only its place can say so."""
+        return None
+
+    @classmethod
+    def judged_with(cls, path: str) -> str:
+        """Named files for which this is equal are judged together, as one project's."""
+        return path
+
+    @classmethod
+    def wrote(cls, path: str, head: bytes) -> bool:
+        """Whether a file that begins so holds this host's session records."""
+        return False
+
+    @classmethod
+    def companions(cls, path: str) -> list[str]:
+        """More files that belong to the session in this one."""
+        return []
+
+    def past_calls(self, path: str, scan: Scan) -> Iterator[PastCall]:
+        return iter(())

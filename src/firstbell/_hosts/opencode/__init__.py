@@ -1,0 +1,1 @@
+"""OpenCode: its files, timers, output limits, messages and session records."""

@@ -1,0 +1,104 @@
+"""OpenCode's database as plain calls.
+
+The same database holds credentials. It is opened read-only, and SQLite itself is told to refuse
+every table but those of calls, so no query here could read one even by mistake.
+"""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from ..._files import rows
+from ..._files.jsondoc import as_seconds, table
+from ..._model.errors import FirstbellError
+from ..._model.past import LAST_OUTPUT, PastCall, Recognise, Scan
+from ..._model.symptoms import Sighting
+from ..host import Where
+from . import symptoms
+
+_TABLES = ("session", "message", "part")
+_QUERY = """
+    SELECT part.id, part.data, session.version
+    FROM part JOIN session ON session.id = part.session_id
+    WHERE part.time_created >= :since AND (:project IS NULL OR session.directory = :project)
+      AND part.data LIKE '%"tool"%' AND length(part.data) <= :most
+"""
+_OWN_TOOLS = ("apply_patch", "plan_enter", "plan_exit", "lsp_diagnostics", "lsp_hover")
+_OWN_WORDS = 600
+
+
+def files_of(where: Where) -> list[str]:
+    data = where.environ.get("XDG_DATA_HOME") or os.path.join(where.home, ".local", "share")
+    path = os.path.join(data, "opencode", "opencode.db")
+    return [path] if os.path.isfile(path) else []
+
+
+def calls(path: str, scan: Scan, servers: Sequence[str]) -> Iterator[PastCall]:
+    """`servers` tell where a server's name ends in a tool's, since both may hold underscores."""
+    import sqlite3
+
+    def only_calls(action: int, name: str | None, *_: object) -> int:
+        may_read = action == sqlite3.SQLITE_READ and name in _TABLES
+        allowed = may_read or action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION)
+        return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+
+    # With no log beside it nobody has it open, and even a reader would otherwise create one.
+    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
+    wanted = {"since": scan.since * 1000, "project": scan.project, "most": rows.MOST_ROW_BYTES}
+    try:
+        with closing(
+            sqlite3.connect(f"{Path(path).absolute().as_uri()}?{mode}", uri=True)
+        ) as database:
+            database.text_factory = lambda data: data.decode(errors="replace")
+            database.set_authorizer(only_calls)
+            for part_id, data, version in database.execute(_QUERY, wanted):
+                scan.rows += 1
+                try:
+                    call = _call(str(part_id), json.loads(data), servers, scan.recognise)
+                except rows.MISSHAPEN:
+                    scan.skipped += 1
+                    continue
+                if call:
+                    call.release = str(version)
+                    yield call
+    except sqlite3.Error as error:
+        raise FirstbellError(f"cannot be read as OpenCode's database: {error}", path=path) from None
+    scan.advance(os.path.getsize(path))
+
+
+def _call(
+    part_id: str, part: dict[str, Any], servers: Sequence[str], recognise: Recognise
+) -> PastCall | None:
+    tool, state = str(part.get("tool", "")), table(part.get("state"))
+    is_wanted = tool == "bash" or ("_" in tool and tool not in _OWN_TOOLS)
+    if part.get("type") != "tool" or not is_wanted or state["status"] not in ("completed", "error"):
+        return None
+    start, end = (float(state["time"][key]) / 1000 for key in ("start", "end"))
+    given, metadata = table(state.get("input")), table(state.get("metadata"))
+    call = PastCall(
+        part_id, start, tool, waited=max(0, end - start), rang_after=max(0, end - start)
+    )
+    if tool == "bash":
+        call.command, call.asked = str(given.get("command", "")), as_seconds(given.get("timeout"))
+        # The host's note is the last thing in the output, and a stopped command has no exit code.
+        output, marker, note = str(state.get("output", "")).rpartition("_metadata>\n")
+        if marker and metadata.get("exit") is None:
+            call.seen = [s for s in recognise(note[:_OWN_WORDS]) if s.causes[0] == symptoms.SHELL]
+            call.last_output = output.rpartition("<")[0][-LAST_OUTPUT:]
+    else:
+        named = (
+            name for name in sorted(servers, key=len, reverse=True) if tool.startswith(f"{name}_")
+        )
+        call.server = next(named, tool.partition("_")[0])
+        found = recognise(str(state.get("error", ""))[:_OWN_WORDS])
+        call.seen = [seen for seen in found if not seen.causes[0].is_about_a_command]
+    if not call.seen:
+        call.took = call.waited
+    if metadata.get("truncated") is True:
+        call.seen.append(
+            Sighting((symptoms.OUTPUT,), path=str(metadata.get("outputPath", ""))[:500])
+        )
+    return call

@@ -1,0 +1,1 @@
+"""Hosts and SDKs that were read about and never run, as one table."""

@@ -1,0 +1,86 @@
+"""A session's MCP servers: each is connected at its first call, and kept."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+
+from ... import _config
+from ..._config import Config
+from ..._model.calls import Tool
+from ..._model.errors import FirstbellError
+from ..._model.plan import Plan
+from ..._model.servers import Endpoint
+from ..store import Store
+from .call import ClientJob
+from .connection import Connection
+
+_MOST_PLANS = 256
+
+
+class Servers:
+    def __init__(
+        self,
+        folder: str,
+        environ: Mapping[str, str],
+        trust: frozenset[str],
+        given: Mapping[str, Endpoint],
+    ) -> None:
+        self._folder = folder
+        self._environ = environ
+        self._trust = trust
+        self._given = given
+        self._current: dict[str, Connection] = {}
+        self._open: set[Connection] = set()
+        self._config: Config | None = None
+        self._prepared: dict[object, tuple[Endpoint, Plan]] = {}
+
+    def start(self, store: Store, config: Config, call: Tool) -> ClientJob:
+        try:
+            if call.arguments:
+                json.dumps(dict(call.arguments))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise FirstbellError(f"the tool's arguments are not JSON: {error}") from None
+        if config is not self._config or len(self._prepared) > _MOST_PLANS:
+            self._config, self._prepared = config, {}
+        key = call.server, call.name, call.timeout, call.idle, call.background
+        if key not in self._prepared:
+            self._prepared[key] = self._prepare(config, call)
+        endpoint, plan = self._prepared[key]
+        return ClientJob(store, plan, self._connection(call.server, endpoint, plan), call)
+
+    async def close(self) -> None:
+        for connection in self._open:
+            connection.retire()
+        if self._open:
+            await asyncio.wait([connection.owner for connection in self._open])
+
+    def _connection(self, name: str, endpoint: Endpoint, plan: Plan) -> Connection:
+        connection = self._current.get(name)
+        if connection and connection.endpoint != endpoint:
+            connection.retire()
+        if not connection or connection.retired:
+            connection = Connection(
+                endpoint, self._folder, plan.legacy_protocol, self._open.discard
+            )
+            self._current[name] = connection
+            self._open.add(connection)
+        return connection
+
+    def _prepare(self, config: Config, call: Tool) -> tuple[Endpoint, Plan]:
+        if endpoint := self._given.get(call.server):
+            return endpoint, _config.plan(config, call, endpoint.transport)
+        server = config._host.server(call.server)
+        refusal = ""
+        if server.fault:
+            refusal = f"the server {server.name!r} is not loaded: {server.fault}"
+        elif server.from_project and server.name not in self._trust:
+            refusal = (
+                f"the server {server.name!r} is defined by the project's files. Read its entry, "
+                f"then allow it with --trust {server.name} (in Python, Session(trust=[...]))"
+            )
+        if refusal:
+            raise FirstbellError(refusal, path=server.path, line=server.line)
+        plan = _config.plan(config, call)
+        if plan.unavailable:
+            raise FirstbellError(plan.unavailable)
+        return config._host.endpoint(server.name, self._environ), plan

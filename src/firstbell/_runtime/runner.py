@@ -1,0 +1,153 @@
+"""What stands behind a session: it plans each call, starts its job, and ends them all.
+
+`Session` is this class's public face. `serve` and `firstbell run` need jobs and not only results,
+so they use it directly.
+"""
+
+import asyncio
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal, Self
+
+from .. import _config
+from .._config import Config
+from .._model.calls import Bash, Tool
+from .._model.errors import FirstbellError
+from .._model.plan import Plan
+from .._model.results import Result
+from .._model.servers import Endpoint
+from .._model.timers import Timer
+from . import require_posix
+from .job import Job
+from .launch import Parent
+from .shell import BashJob, Shell
+from .store import Store
+
+if TYPE_CHECKING:
+    from .mcp.servers import Servers
+
+_MOST_FINISHED = 256
+
+
+class Runner:
+    """`servers` are in no file. `keepers` is their parent process, if it was started ahead."""
+
+    def __init__(
+        self,
+        config: Config,
+        *,
+        trust: Iterable[str] = (),
+        servers: Mapping[str, Endpoint] | None = None,
+        keepers: Parent | None = None,
+    ) -> None:
+        require_posix()
+        self.store = Store()
+        self.tasks: dict[str, Job] = {}  # the jobs that moved: those running, and the last to end
+        self._config = config
+        self._trust = frozenset(trust)
+        self._given_servers = servers or {}
+        self._environ = dict(config._host.environ)
+        self._shell = Shell(_project(config), self._environ, keepers)
+        self._servers: Servers | None = None
+        self._running: set[Job] = set()
+        self._finished: list[str] = []
+        self._stale_settings: tuple[str, ...] = ()
+        self._state: Literal["new", "open", "closed"] = "new"
+
+    async def __aenter__(self) -> Self:
+        if self._state != "new":
+            raise FirstbellError("a Session can be entered only once")
+        self.store.prepare()
+        self._state = "open"
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._state = "closed"
+        # The clearing up goes on even if this task is cancelled while it waits.
+        self._closing = asyncio.ensure_future(self._close())
+        await asyncio.shield(self._closing)
+
+    def plan_command(self, call: Bash) -> Plan:
+        """Under the settings as they are now."""
+        self._refresh()
+        return _config.plan(self._config, call)
+
+    def start(self, call: Bash | Tool, early: Timer | None = None) -> Job:
+        """`early` is one more timer for a command."""
+        if self._state != "open":
+            raise FirstbellError("run calls inside `async with Session(...) as session`")
+        job: Job
+        if isinstance(call, Bash):
+            plan = self.plan_command(call)
+            if plan.unavailable:
+                raise FirstbellError(plan.unavailable)
+            if early:
+                plan = replace(plan, timers=(*plan.timers, early))
+            job = BashJob(self.store, plan, self._shell, call)
+        elif isinstance(call, Tool):
+            self._refresh()
+            job = self._connections().start(self.store, self._config, call)
+        else:
+            raise FirstbellError("a call is a Bash or a Tool")
+        job.warnings = self._stale_settings + job.warnings
+        self._running.add(job)
+        job.ended.add_done_callback(lambda _: self._running.discard(job))
+        return job
+
+    async def follow(self, job: Job) -> Result:
+        """Wait until the job ends or moves. Cancelling this stops it."""
+        try:
+            await job.released
+        except asyncio.CancelledError:
+            with suppress(asyncio.CancelledError):
+                await job.stop()
+            raise
+        if not job.moved:
+            return job.ended.result()
+        self.tasks[job.id] = job
+        job.ended.add_done_callback(lambda _: self._retire(job))
+        return job.receipt()
+
+    def _connections(self) -> "Servers":
+        if self._servers is None:
+            from .mcp.servers import Servers
+
+            self._servers = Servers(
+                self._shell.project, self._environ, self._trust, self._given_servers
+            )
+        return self._servers
+
+    def _refresh(self) -> None:
+        self._stale_settings = ()
+        try:
+            host = self._config._host.refreshed()
+        except FirstbellError as error:
+            # To refuse every call would also refuse the one that mends the file.
+            self._stale_settings = (f"{error}. The settings from before that change still apply.",)
+            return
+        if host is not self._config._host:
+            self._config = _config.with_host(self._config, host)
+
+    def _retire(self, job: Job) -> None:
+        self._finished.append(job.id)
+        if len(self._finished) > _MOST_FINISHED:
+            del self.tasks[self._finished.pop(0)]
+
+    async def _close(self) -> None:
+        for job in self._running:
+            job.halt(None)
+        if self._running:
+            await asyncio.wait([job.ended for job in self._running])
+        if self._servers:
+            await self._servers.close()
+        await self._shell.pool.close()
+
+
+def _project(config: Config) -> str:
+    where = config._host.launch.where
+    try:
+        return where.project if where else os.getcwd()
+    except FileNotFoundError:
+        raise FirstbellError("the working folder no longer exists") from None

@@ -1,0 +1,47 @@
+"""What an MCP tool call is, whether a session makes it or `wrap` relays it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from .._model import output
+from .._model.results import Result
+from . import content, notices
+from .job import Job
+
+
+class ToolJob(Job):
+    def _state_for_receipt(self) -> tuple[str | None, str]:
+        return None, f"It is still running. {notices.upcoming(self.watch.upcoming())}"
+
+    def _answered(
+        self, answer: Mapping[str, Any], declared: int | None
+    ) -> tuple[Result, str | None]:
+        """The server's result under the output limits, and the file with any parts left over."""
+        fitted = content.fit(answer, self.plan.output, declared, self._store, self.id)
+        shown = fitted.shown
+        path = None if shown.form == "inline" else self.path
+        if self.moved and not path:
+            with suppress(OSError):
+                self._store.save(self.path, output.encode(shown.text))
+                path = self.path
+        result = Result(
+            "ok" if shown.verdict == "valid" else "failed",
+            shown.text,
+            bell=shown.limit,
+            path=path,
+            elapsed_s=self._elapsed(),
+            warnings=tuple(fitted.warnings),
+            attachments=tuple(fitted.attachments),
+            structured=fitted.structured,
+        )
+        return result, fitted.rest
+
+    def _stopped(self, *, was_sent: bool, more: str = "") -> Result:
+        outcome = notices.UNKNOWN_OUTCOME if was_sent else notices.NEVER_SENT
+        return Result(
+            "stopped",
+            f"{notices.stopped(self.bell, self.watch.elapsed)} {outcome}{more}",
+            bell=self.bell.name if self.bell else None,
+            elapsed_s=self._elapsed(),
+        )
