@@ -1,55 +1,78 @@
 #!/usr/bin/env python3
-"""Measure a release of Claude Code as a black box, and compare it with firstbell's rule table.
+"""Measure a release of a host as a black box, and compare it with firstbell's rule table.
 
 It exits 1 on a difference. It needs Linux, root, npm, util-linux and iproute2.
 """
 
 import argparse
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import cases
-from measuring import observe, scenarios
+from measuring import rig
 
-from firstbell._hosts.claude_code import rules
+from firstbell._hosts import registry
+from firstbell._hosts.rules import Rule
 
 HERE = Path(__file__).resolve().parent
 
 
-def install(version, scratch):
-    folder = scratch / version
-    program = folder / "node_modules/.bin/claude"
+def install(release, scratch):
+    host, version = release.split("@")
+    program = scratch / release / "node_modules/.bin" / rig(host).PROGRAM
     if not program.exists():
-        package = f"@anthropic-ai/claude-code@{version}"
-        command = ["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", package]
+        package = f"{rig(host).PACKAGE}@{version}"
+        command = [
+            "npm",
+            "install",
+            "--prefix",
+            scratch / release,
+            "--no-audit",
+            "--no-fund",
+            package,
+        ]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return program
 
 
-def run(program, scenario):
-    command = [HERE / "measuring/sealed", sys.executable, HERE / "measuring/inside.py", program]
-    done = subprocess.run(command, input=json.dumps(scenario), capture_output=True, text=True)
+def run(host, program, scenario, verbose=False):
+    command = [
+        HERE / "measuring/sealed",
+        sys.executable,
+        HERE / "measuring/inside.py",
+        host,
+        program,
+    ]
+    env = {**os.environ, "SEALED_PATH": os.path.dirname(shutil.which("node"))}
+    done = subprocess.run(
+        command, input=json.dumps(scenario), capture_output=True, text=True, env=env
+    )
     if done.returncode:
         sys.exit(f"measure: the sealed run failed, and nothing runs outside it:\n{done.stderr}")
+    if verbose:
+        print(f"the host printed: {done.stderr[-1000:]}")
     return json.loads(done.stdout)
 
 
-def as_case(version, scenario, trial, expect):
+def as_case(release, scenario, trial, expect):
     args = [
         trial.get("verb", "explain"),
-        f"--host=claude-code@{version}",
+        f"--host={release}",
         f"--mode={scenario['mode']}",
         *trial["args"],
     ]
     layout = {key: scenario[key] for key in ("env", "cwd", "git") if scenario.get(key)}
     files = scenario["files"] | trial.get("files", {})
     return {
-        "id": f"measured/{trial['id']}@{version}",
+        "id": f"measured/{trial['id']}@{release.partition('@')[2]}",
         "files": files,
         **layout,
         "args": args,
@@ -68,9 +91,9 @@ def report(trial, case):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("version", help="a release on npm, such as 2.1.358")
+    parser.add_argument("release", metavar="HOST@VERSION", help="such as codex@0.177.3")
     parser.add_argument(
-        "--long", action="store_true", help="also wait out the long timers (31 min)"
+        "--long", action="store_true", help="also wait out the long timers (up to 31 min)"
     )
     parser.add_argument("--only", default="", metavar="REGEX", help="only trials whose id matches")
     parser.add_argument("--out", type=Path, help="write the observations here, as test cases")
@@ -78,38 +101,43 @@ def main():
     parser.add_argument("--jobs", type=int, default=3)
     parser.add_argument("--verbose", action="store_true", help="show what the model was sent")
     options = parser.parse_args()
-    if not re.fullmatch(r"\d+\.\d+\.\d+", options.version):
-        parser.error("the version is three numbers, such as 2.1.358")
+    release = options.release if "@" in options.release else f"{registry.DEFAULT}@{options.release}"
+    host = release.partition("@")[0]
+    if host not in registry.FOLDERS or not re.fullmatch(r"[a-z-]+@\d+\.\d+\.\d+", release):
+        parser.error(f"give HOST@VERSION, where HOST is one of {', '.join(registry.FOLDERS)}")
 
     chosen = []
-    for scenario in [*(scenarios.long() if options.long else ()), *scenarios.quick()]:
+    for scenario in [*(rig(host).long() if options.long else ()), *rig(host).quick()]:
         trials = [trial for trial in scenario["trials"] if re.search(options.only, trial["id"])]
         chosen += [scenario | {"trials": trials}] if trials else []
     if not chosen:
         parser.error("no trial matches --only")
     with tempfile.TemporaryDirectory() as temporary:
-        program = install(options.version, (options.scratch or Path(temporary)).resolve())
+        program = install(release, (options.scratch or Path(temporary)).resolve())
         waiting = sum(scenario.get("long", False) for scenario in chosen)
         with ThreadPoolExecutor(options.jobs + waiting) as pool:
-            runs = list(pool.map(lambda scenario: run(program, scenario), chosen))
+            runs = list(
+                pool.map(lambda scenario: run(host, program, scenario, options.verbose), chosen)
+            )
 
     observed, unanswered = [], 0
     for scenario, seen in zip(chosen, runs, strict=True):
         for trial, call in zip(scenario["trials"], seen, strict=True):
-            expect = observe.expectation(trial, call)
+            expect = rig(host).expectation(trial, call)
             if options.verbose or expect is None:
                 print(f"{'sent    ' if expect else 'UNREAD  '} {trial['id']}: {str(call)[:700]}")
             if expect:
-                observed.append((trial, as_case(options.version, scenario, trial, expect)))
+                observed.append((trial, as_case(release, scenario, trial, expect)))
             unanswered += not expect
     if options.out:
         options.out.write_text("".join(json.dumps(case) + "\n" for _, case in observed))
     agreed = sum(report(trial, case) for trial, case in observed)
     if not options.only:
         covered = {rule for trial, _ in observed for rule in trial["rules"]}
-        table = [name for name, rule in vars(rules).items() if isinstance(rule, rules.Rule)]
+        rules = import_module(f"firstbell._hosts.{registry.FOLDERS[host]}.rules")
+        table = [name for name, rule in vars(rules).items() if isinstance(rule, Rule)]
         print("Rules with no trial in this set:", ", ".join(n for n in table if n not in covered))
-    print(f"{options.version}: {agreed} of {len(observed) + unanswered} trials agree")
+    print(f"{release}: {agreed} of {len(observed) + unanswered} trials agree")
     return int(agreed < len(observed) + unanswered)
 
 

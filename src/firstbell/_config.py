@@ -38,7 +38,7 @@ class Config:
         mode: Mode = "interactive",
     ) -> None:
         launch = _launch(host, mode)._replace(
-            variables=dict(env or {}), servers=dict(servers or {})
+            variables=dict(env or {}), servers=dict(servers or {}), in_code=True
         )
         self._host = registry.start(launch).validated()
         self._layers: tuple[Layer, ...] = ()

@@ -134,7 +134,7 @@ def test_a_bare_number_is_refused_with_both_readings():
         durations.parse("300")
 
 
-@pytest.mark.parametrize("text", ["", "-1s", "1x", "nans", "1e9s", "s", "9" * 400 + "h", "١s"])
+@pytest.mark.parametrize("text", ["", "-1s", "1x", "nans", "1e9s", "s", "9" * 400 + "h", "١s"])  # noqa: RUF001
 def test_what_is_no_duration_is_refused(text):
     with pytest.raises(fb.FirstbellError):
         durations.parse(text)

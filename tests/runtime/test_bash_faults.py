@@ -243,9 +243,9 @@ async def _counted(coroutine, steps):
                     asyncio.current_task().cancel()
                 try:
                     yield waited
-                    send = lambda: coroutine.send(None)
+                    send = lambda: coroutine.send(None)  # noqa: E731
                 except asyncio.CancelledError as error:
-                    send = lambda error=error: coroutine.throw(error)
+                    send = lambda error=error: coroutine.throw(error)  # noqa: E731
 
     await Stepper()
 

@@ -1,1 +1,11 @@
-"""The parts of tools/measure.py."""
+"""Runs real hosts as black boxes, sealed, against a scripted stand-in for their model's API.
+
+Each host has a module here with the same names: `PACKAGE` and `PROGRAM` on npm, `ETC` for its
+system folder, `quick()` and `long()` scenarios, `StandIn`, `start` and `expectation`.
+"""
+
+from importlib import import_module
+
+
+def rig(host):
+    return import_module(f"{__name__}.{host.replace('-', '_')}")

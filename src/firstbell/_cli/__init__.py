@@ -11,7 +11,7 @@ from .._model import VERSION
 from .._model.errors import FirstbellError, MachineError
 from . import out
 
-VERBS = ("explain", "why", "check", "run", "tasks", "serve", "wrap", "probe")
+VERBS = ("explain", "why", "check", "compare", "run", "tasks", "serve", "wrap", "probe")
 _OWN_OPTIONS = ("-h", "--help", "--version")
 
 

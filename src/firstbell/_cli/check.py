@@ -14,6 +14,13 @@ from .._model.text import Line, counted, escape
 from . import options, out
 
 
+def _known_codes(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    codes = tuple(code.strip().lower() for each in given for code in each.split(","))
+    if unknown := [code for code in codes if code not in CODES]:
+        raise click.BadParameter(f"{unknown[0][:40]!r} is not one of {', '.join(CODES)}")
+    return codes
+
+
 @click.command("check")
 @click.option("--fix", "mend", is_flag=True, help="Make the edits that are certain, and list them.")
 @click.option(
@@ -26,7 +33,7 @@ from . import options, out
 @click.option(
     "--ignore",
     multiple=True,
-    type=click.Choice(list(CODES)),
+    callback=_known_codes,
     metavar="CODE",
     help="Leave out findings with this code, such as no-effect. Repeatable.",
 )

@@ -3,11 +3,12 @@ import click
 from .._config import Config
 from .._diagnose import report, subject
 from .._diagnose.check import check
-from .._diagnose.explain import Ending, describe, predict
+from .._diagnose.explain import Ending, predict
 from .._diagnose.prediction import as_json as to_json
 from .._model.calls import Bash, Tool
+from .._model.timeline import Behaviour
 from .._model.timers import Action
-from . import options, out, overview
+from . import described, options, out, overview
 
 
 @click.command("explain")
@@ -22,20 +23,7 @@ from . import options, out, overview
     type=click.Choice(["stop", "background"]),
     help="What the command's timeout does, as in `run`.",
 )
-@options.duration("--takes", "How long the call takes. Without this it never ends.")
-@options.duration("--connect-takes", "How long connecting takes.", "0s")
-@options.duration("--first-byte", "When the response's headers are sent.", "0s")
-@options.duration("--progress-every", "How often it reports progress, or writes output.")
-@options.duration("--keepalive-every", "How often it sends bytes that are not progress.")
-@click.option("--exit-code", type=int, metavar="N", help="The command's exit status.")
-@click.option("--error", is_flag=True, help="The tool's result is an error.")
-@click.option("--output", metavar="FILE", help="A file that holds the call's output.")
-@click.option(
-    "--max-result-chars",
-    type=click.IntRange(1),
-    metavar="N",
-    help="The size limit that the tool declares.",
-)
+@described.call_options
 @options.verbose("Show every timer, limit, file and assumption.")
 @options.as_json
 @options.where("claude-code")
@@ -48,15 +36,8 @@ def command(
     idle: float | None,
     background: bool,
     on_timeout: Action | None,
-    takes: float | None,
-    connect_takes: float,
-    first_byte: float,
-    progress_every: float | None,
-    keepalive_every: float | None,
-    exit_code: int | None,
-    error: bool,
-    output: str | None,
-    max_result_chars: int | None,
+    behaviour: Behaviour,
+    ending: Ending,
     verbose: bool,
     as_json: bool,
 ) -> None:
@@ -80,8 +61,6 @@ def command(
         call = Bash(bash, timeout=timeout, idle=idle, background=background, on_timeout=on_timeout)
     elif server is not None:
         call = Tool(server, "", timeout=timeout, idle=idle, background=background)
-    behaviour = describe(takes, connect_takes, first_byte, progress_every, keepalive_every)
-    ending = Ending(exit_code, error, output, max_result_chars)
     subjects = subject.every(config) if call is None else [subject.of(config, call)]
     answers = [predict(config, each, behaviour, ending) for each in subjects]
     style = report.Style.of(config, verbose=verbose)

@@ -48,6 +48,17 @@ as_json = click.option(
 )
 
 
+mode = click.option(
+    "--mode",
+    type=click.Choice(MODES),
+    default="interactive",
+    show_default=True,
+    help="How the host is run.",
+)
+# A verb that reads no settings accepts this all the same, so that one set of flags serves them all.
+ignored_managed_dir = click.option("--managed-dir", hidden=True, expose_value=False)
+
+
 def is_given(parameter: str) -> bool:
     source = click.get_current_context().get_parameter_source(parameter)
     return source is not click.core.ParameterSource.DEFAULT
@@ -76,13 +87,7 @@ def where(
                 "was only read about, such as typescript-sdk."
             ),
         ),
-        click.option(
-            "--mode",
-            type=click.Choice(MODES),
-            default="interactive",
-            show_default=True,
-            help="How the host is run.",
-        ),
+        mode,
         click.option("--project", default=".", metavar="DIR", help="The project's folder."),
         click.option("--settings", metavar="FILE|JSON", help="Settings above the project's own."),
         click.option(

@@ -19,7 +19,7 @@ from . import options
     help="Declare anthropic/maxResultSizeChars on the tool.",
 )
 @click.option("--legacy", is_flag=True, help="Speak only the protocol from before 2026.")
-@click.option("--managed-dir", hidden=True, expose_value=False)
+@options.ignored_managed_dir
 def command(
     port: int | None, connect_takes: float, max_result_chars: int | None, legacy: bool
 ) -> None:

@@ -1,22 +1,25 @@
-import json
 import shlex
 import sys
-from typing import Any
 
 import click
 
 from .._config import Config
 from .._model.calls import Bash, Tool
-from .._model.errors import FirstbellError
 from .._model.timers import Action
 from .._runtime import detach
-from . import options, outcome
+from .._runtime.order import Order
+from . import options, outcome, servers
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @click.option("--server", metavar="NAME", help="The MCP server to call, in place of a command.")
-@click.option("--tool", metavar="NAME", help="The tool to call on that server.")
+@click.option(
+    "--tool",
+    metavar="NAME",
+    help="The tool to call: on --server, on --url, or on the server after --.",
+)
 @click.option("--arguments", metavar="JSON", help="The tool's arguments, as an object.")
+@servers.remote_options
 @click.option(
     "--trust",
     multiple=True,
@@ -39,6 +42,9 @@ def command(
     server: str | None,
     tool: str | None,
     arguments: str | None,
+    url: str | None,
+    headers: tuple[str, ...],
+    transport: str | None,
     trust: tuple[str, ...],
     timeout: float | None,
     idle: float | None,
@@ -56,35 +62,35 @@ def command(
     \b
       firstbell run --timeout 5m -- pytest -q
       firstbell run --server docs --tool search --arguments '{"q": "timer"}'
+      firstbell run --host codex --tool search -- npx -y some-mcp-server
     """
     call: Bash | Tool
-    if words and not (server or tool or arguments):
+    given = {}
+    if words and not (server or tool or arguments or url):
         line = words[0] if len(words) == 1 else shlex.join(words)
         call = Bash(line, timeout=timeout, idle=idle, background=background, on_timeout=on_timeout)
-    elif server and tool and not words:
+    elif tool and bool(server) != bool(words or url):
         if on_timeout:
             raise click.UsageError(
                 "--on-timeout is for commands: a tool's --timeout always stops it."
             )
-        call = Tool(
-            server, tool, _parse(arguments), timeout=timeout, idle=idle, background=background
-        )
+        if not server:
+            server = "server"
+            given[server] = servers.endpoint(words, url, headers, transport)
+        parsed = servers.tool_arguments(arguments)
+        call = Tool(server, tool, parsed, timeout=timeout, idle=idle, background=background)
     else:
-        raise click.UsageError("Give either a command after --, or --server with --tool.")
-
+        raise click.UsageError(
+            "Give a command after --; or --tool with --server, --url or a server's command "
+            "after --."
+        )
+    order = Order(config, call, trust, given)
     if sys.stderr.isatty():
         from .live import Display
 
         with Display() as display:
-            result = detach.run(config, call, trust, display.draw)
+            result = detach.run(order, display.draw)
     else:
-        result = detach.run(config, call, trust, None)
+        result = detach.run(order, None)
     outcome.report(result, as_json)
     sys.exit(outcome.status(result, ours=isinstance(call, Bash)))
-
-
-def _parse(arguments: str | None) -> Any:
-    try:
-        return json.loads(arguments or "{}")
-    except (ValueError, RecursionError) as error:
-        raise FirstbellError(f"--arguments is not JSON: {error}") from None

@@ -8,13 +8,10 @@ from .._runtime import require_posix
 from .._runtime.records import Records
 from . import options, out, outcome
 
-# Accepted so that one set of flags serves every verb. Tasks belong to the user, not to a project.
-_ignored = click.option("--managed-dir", hidden=True, expose_value=False)
-
 
 @click.group("tasks", invoke_without_command=True)
 @options.as_json
-@_ignored
+@options.ignored_managed_dir
 @click.pass_context
 def command(ctx: click.Context, as_json: bool) -> None:
     """List the calls that `run` moved to the background."""
@@ -38,7 +35,7 @@ def command(ctx: click.Context, as_json: bool) -> None:
 @click.argument("task_id", metavar="ID")
 @options.duration("--timeout", "Give up waiting after this long. The task runs on.")
 @options.as_json
-@_ignored
+@options.ignored_managed_dir
 def wait(task_id: str, timeout: float | None, as_json: bool) -> None:
     """Wait for a task, and exit as `run` would have."""
     records = Records()
@@ -51,7 +48,7 @@ def wait(task_id: str, timeout: float | None, as_json: bool) -> None:
 @command.command()
 @click.argument("task_id", metavar="ID")
 @options.as_json
-@_ignored
+@options.ignored_managed_dir
 def stop(task_id: str, as_json: bool) -> None:
     """Stop a task and everything that it started."""
     outcome.report(Records().stop(task_id), as_json)
@@ -60,7 +57,7 @@ def stop(task_id: str, as_json: bool) -> None:
 @command.command()
 @click.argument("task_id", metavar="ID")
 @options.as_json
-@_ignored
+@options.ignored_managed_dir
 def show(task_id: str, as_json: bool) -> None:
     """Show a task's result, or its latest output."""
     outcome.report(Records().show(task_id), as_json)

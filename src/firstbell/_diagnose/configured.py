@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .._config import Config
 from .._model import durations
-from .._model.calls import Bash, Tool
+from .._model.calls import Tool
 from .._model.findings import Finding
 from .._model.output import Limit
 from .._model.path import AS_ASSUMED
@@ -16,6 +16,10 @@ from . import subject as subjects
 from .subject import Subject
 
 _RESTART = "Start a new session, in this project and from a shell that has your change."
+_OWN_TIMEOUT = (
+    "If the call gave a timeout, tell the model to ask for longer: no default applies then. If "
+    "not, see that the session starts with your settings."
+)
 _SOCKET_SLACK = 0.35  # a socket's timer was seen to ring this far from its nominal time
 _CONNECT_SLACK = 5  # a message may give the connect setting, of which the timer is a part
 
@@ -97,11 +101,13 @@ class Configured:
             return Comparison(["That server is in no file that was read."])
         if past:
             return Comparison([f"Today it is {source}.", *lost], timer.origins)
-        if isinstance(subject.call, Bash):
-            why, remedy = "The call gave its own timeout, or the session had other settings.", ""
+        if name == "bash.timeout":
+            why = "The call gave its own timeout, or the session had other settings."
+            is_adjustable = not ceiling or ceiling.setting
+            remedy = _OWN_TIMEOUT if is_adjustable else ""
         else:
             why = "The session ran with other settings, or on another release."
-            remedy = _RESTART if timer.seconds > time and isinstance(subject.call, Tool) else ""
+            remedy = _RESTART if timer.seconds > time and subject.call else ""
         said = [f"{applied} your configuration gives {source}. {why}", *lost]
         return Comparison(said, timer.origins, remedy)
 

@@ -36,6 +36,7 @@ class Ending(NamedTuple):
     error: bool = False
     content: bytes | str | None = None  # the output, or the path of a file that holds it
     max_result_chars: int | None = None
+    structured: bytes = b""  # the result's structuredContent, as JSON
     blocks: int = 1
     images: int = 0
 
@@ -205,6 +206,8 @@ def _output(subject: Subject, ending: Ending, *, cut_short: bool) -> output.Show
     if ending == Ending() or not subject.output:
         return None
     content, wanted = ending.content or b"", max(rules.wanted for rules in subject.output)
+    if ending.structured and subject.plan.output.structured_wins:
+        content = ending.structured
     sample = (
         output.Sample.of(content) if isinstance(content, bytes) else disk.sample(content, wanted)
     )

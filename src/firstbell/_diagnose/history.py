@@ -157,7 +157,7 @@ class History:
 def _about_command(
     config: Config, call: PastCall, cause: Cause, time: float, account: Account
 ) -> Account:
-    role = cause.role or cause.name
+    role = cause.name_in_plans
     plan = config._host.plan_command(Bash(call.command.replace("\0", "")))
     asked = durations.show(call.asked)
     if call.asked and role == "bash.timeout" and time < call.asked - 1 and plan.ceiling:

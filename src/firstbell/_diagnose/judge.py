@@ -58,7 +58,7 @@ class Judge:
         configured = self.configured(cause)
         compared = Comparison()
         if configured:
-            compared = configured.compare(cause.role or cause.name, seen, time, past=self._past)
+            compared = configured.compare(cause.name_in_plans, seen, time, past=self._past)
         set_by = [*compared.said] or _in_general(cause)
         advice = " ".join(filter(None, (compared.remedy or cause.remedy, _room_for(seen.size))))
         found: list[Change] = []
@@ -106,7 +106,7 @@ class Judge:
 
     def _misfit(self, cause: Cause, seen: Sighting, time: float | None) -> float:
         configured = self.configured(cause)
-        found = configured.timers(cause.role or cause.name, seen.server) if configured else []
+        found = configured.timers(cause.name_in_plans, seen.server) if configured else []
         here = [each.timer.seconds for each in found]
         if not time:
             return min(here, default=math.inf)  # the shorter timer rings first
@@ -140,7 +140,7 @@ def with_leftover(account: Account, cause: Cause, leftover: Leftover | None) -> 
 
 def behaviour_cut_by(cause: Cause, seconds: float) -> Behaviour:
     """A call of that length, of the kind that this cause's timer stops."""
-    role = cause.role or cause.name
+    role = cause.name_in_plans
     if role.endswith("connect"):
         return Behaviour(takes=0, connect_takes=seconds)
     return Behaviour(takes=seconds, first_byte=seconds if role.endswith("first_byte") else 0)

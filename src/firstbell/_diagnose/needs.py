@@ -65,7 +65,7 @@ def advise(groups: list[list[CutCall]], longest: Mapping[str, float]) -> list[Ad
 
 
 def _wants_time(cut: CutCall) -> bool:
-    role = cut.cause.role or cut.cause.name
+    role = cut.cause.name_in_plans
     is_the_hosts = role.startswith(("bash.", "mcp.")) and role != "mcp.background"
     return cut.call.timed and is_the_hosts and not cut.leftover
 

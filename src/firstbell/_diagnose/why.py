@@ -89,7 +89,7 @@ def investigate(
 
 
 def writer_of(path: str, head: bytes) -> str | None:
-    """The host whose session records a file holds. JSON Lines that none claims are the default's."""
+    """The host whose session records a file holds. Unclaimed JSON Lines are the default's."""
     claimants = (name for name in registry.FOLDERS if registry.kind(name).wrote(path, head))
     return next(claimants, registry.DEFAULT if path.lower().endswith(".jsonl") else None)
 

@@ -60,6 +60,7 @@ class Launch(NamedTuple):
     where: Where | None = None  # None reads no file but those that are `named`
     variables: Mapping[str, object] = {}
     servers: Mapping[str, Mapping[str, Any]] = {}  # given in code
+    in_code: bool = False  # it stands for a `Config`, so advice must not name a file
     named: tuple[str, ...] = ()  # files that are judged apart from any project
 
 

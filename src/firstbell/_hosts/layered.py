@@ -217,8 +217,8 @@ class Layered(Host):
         """An edit in the file of `at`, which is the value in force or the entry that should hold
         it.
         """
-        where = self.launch.where
-        path = at.file.doc.path if at else self.user_file(where) if where else None
+        where = self.launch.where or Where("", {"HOME": "~", "USERPROFILE": "~"})
+        path = at.file.doc.path if at else self.user_file(where)
         verb = "Raise" if at and at.keys[-1] == setting else "Set"
         if at and at.file.role == MANAGED:
             verb = f"Ask your administrator to {verb.lower()}"

@@ -9,6 +9,7 @@ from .reading import Reading
 
 LONGEST_JS_MS = 2**31 - 1  # a JavaScript timer that is set beyond this rings at once
 AT_ONCE = 0.001
+_NO_QUIRKS = Quirks()
 
 
 def timer(
@@ -17,7 +18,7 @@ def timer(
     seconds: float,
     origins: tuple[Origin, ...],
     action: Action = "stop",
-    quirks: Quirks = Quirks(),
+    quirks: Quirks = _NO_QUIRKS,
 ) -> Timer:
     """Any byte resets an idle timer, but for `mcp.idle`, which wants progress."""
     seconds = min(seconds, durations.LONGEST)

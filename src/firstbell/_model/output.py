@@ -6,7 +6,7 @@ them, so a prediction, a real run and a relayed call cannot disagree.
 """
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -58,7 +58,7 @@ class Cut:
     wrapper: int = 0  # the host's own text around each block, which is counted too
     exit_line: str = ""  # counted for a failure, with the exit status in place of {}
     one_block_only: bool = False
-    estimate: Estimate = Estimate()
+    estimate: Estimate = field(default_factory=Estimate)
     effect: str = ""  # what the model then sees, and what to do about it
 
 

@@ -65,7 +65,12 @@ class Cause(NamedTuple):
     hint: str = ""  # how to tell it from others with the same message
     twin: str = ""  # the same timer's name in a layer that wraps this program
     host: str = ""  # the host whose files can confirm it
-    role: str = ""  # its name in that host's plans, if that is not `name`
+    role: str = ""  # such as bash.timeout, if that is not its name
+
+    @property
+    def name_in_plans(self) -> str:
+        """Only its own host's plan has a cause's role. Any other program's timer keeps its name."""
+        return self.role if self.host and self.role else self.name
 
     @property
     def is_about_a_command(self) -> bool:

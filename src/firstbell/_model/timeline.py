@@ -24,6 +24,7 @@ class Behaviour(NamedTuple):
     first_byte: float = 0
     progress_every: float = math.inf
     keepalive_every: float = math.inf
+    recorded: tuple[tuple[float, Event], ...] = ()  # a real call's events, in place of the beats
 
 
 class Bell(NamedTuple):
@@ -57,6 +58,10 @@ def play(timers: Iterable[Timer], call: Behaviour, *, background: bool = False) 
         return bells
     race.note("headers", sent + call.first_byte)
 
+    for at, event in call.recorded:
+        if stopped_by(sent + at):
+            return bells
+        race.note(event, sent + at)
     periods: dict[Event, float] = {"progress": call.progress_every, "byte": call.keepalive_every}
     beats = {event: max(every, call.first_byte) for event, every in periods.items()}
     for _ in range(_MOST_BEATS):

@@ -26,6 +26,17 @@ def declared_chars(meta: object) -> int | None:
     return int(size) if isinstance(size, int | float) and 1 <= size < 1e18 else None
 
 
+def split(result: Mapping[str, Any]) -> tuple[list[str], list[Json]]:
+    """A result's texts, and its other blocks."""
+    texts, attachments = [], []
+    for block in map(table, items(result.get("content"))):
+        if (text := _text_of(block)) is None:
+            attachments.append(block)
+        else:
+            texts.append(text)
+    return texts, attachments
+
+
 def fit(
     result: Mapping[str, Any],
     rules: output.OutputRules,
@@ -34,12 +45,7 @@ def fit(
     task_id: str,
 ) -> Fitted:
     """Judge a result, and save whatever is not shown. `shown.text` is a preview in that case."""
-    texts, attachments = [], []
-    for block in map(table, items(result.get("content"))):
-        if (words := _text_of(block)) is None:
-            attachments.append(block)
-        else:
-            texts.append(words)
+    texts, attachments = split(result)
     text, structured = rules.between_blocks.join(texts), result.get("structuredContent")
     dumped = "" if structured is None else json.dumps(structured, ensure_ascii=False)
     if dumped and (rules.structured_wins or not texts):

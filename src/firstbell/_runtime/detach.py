@@ -8,22 +8,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from .._config import Config
-from .._model.calls import Bash, Tool
+from .._model.calls import Bash
 from .._model.errors import FirstbellError, MachineError
 from . import require_posix
+from .order import Order
 
 
-def run(
-    config: Config, call: Bash | Tool, trust: tuple[str, ...], live: Callable[..., None] | None
-) -> dict[str, Any]:
+def run(order: Order, live: Callable[..., None] | None) -> dict[str, Any]:
     """The call's result or receipt, as JSON. Ctrl-C and TERM stop the call."""
     require_posix()
     near, far = socket.socketpair()
     if not (pid := os.fork()):
         try:
             near.close()
-            _supervise(far, config, call, trust, live is not None)
+            _supervise(far, order, live is not None)
         finally:
             os._exit(0)
     far.close()
@@ -48,9 +46,7 @@ def run(
     raise MachineError("the supervisor ended without a result, and the call with it")
 
 
-def _supervise(
-    starter: socket.socket, config: Config, call: Bash | Tool, trust: tuple[str, ...], live: bool
-) -> None:
+def _supervise(starter: socket.socket, order: Order, live: bool) -> None:
     os.setsid()
     # Whoever reads this command's output waits until every copy of the pipe is closed.
     nothing = os.open(os.devnull, os.O_RDWR)
@@ -64,8 +60,8 @@ def _supervise(
     from .launch import launch
 
     # The keepers' parent starts on another core while this process imports asyncio.
-    parent = launch() if isinstance(call, Bash) else None
+    parent = launch() if isinstance(order.call, Bash) else None
 
     from . import supervisor
 
-    supervisor.main(starter, config, call, trust, live, parent)
+    supervisor.main(starter, order, live, parent)

@@ -11,26 +11,20 @@ import signal
 import socket
 from contextlib import suppress
 
-from .._config import Config
-from .._model.calls import Bash, Tool
 from .._model.errors import FirstbellError, MachineError
 from .._model.results import Result, as_json
 from .job import Job
 from .launch import Parent
+from .order import Order
 from .records import Records
 from .runner import Runner
 
 _REFRESH = 0.1
 
 
-def main(
-    starter: socket.socket,
-    config: Config,
-    call: Bash | Tool,
-    trust: tuple[str, ...],
-    live: bool,
-    parent: Parent | None,
-) -> None:
+def main(starter: socket.socket, order: Order, live: bool, parent: Parent | None) -> None:
+    config, call, trust, servers = order
+
     def send(**message: object) -> None:
         with suppress(OSError):
             starter.sendall(json.dumps(message).encode() + b"\n")
@@ -45,7 +39,7 @@ def main(
 
     async def supervise() -> Result | None:
         loop = asyncio.get_running_loop()
-        async with Runner(config, trust=trust, keepers=parent) as runner:
+        async with Runner(config, trust=trust, servers=servers, keepers=parent) as runner:
             job = runner.start(call)
 
             def stop() -> None:

@@ -20,6 +20,7 @@ class Watch:
         self._loop = asyncio.get_running_loop()
         self._alarm: asyncio.TimerHandle | None = None
         self._closed = False
+        self.listener: Callable[[Event, float], None] | None = None  # hears each event and its time
         # No bell rings sooner, so a call that ends before then never has its race worked out.
         self._soonest = min((timer.seconds for timer in self._race.timers), default=0)
         self.started = self._loop.time()
@@ -30,6 +31,8 @@ class Watch:
 
     def note(self, event: Event) -> None:
         self._race.note(event, now := self.elapsed)
+        if self.listener:
+            self.listener(event, now)
         # Activity only puts a deadline off, so the alarm can stay and look again when it rings.
         stays = now < self._soonest or event in ("headers", "byte", "progress")
         if not (self._alarm and stays):

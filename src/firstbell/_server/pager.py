@@ -12,7 +12,7 @@ _AROUND = 150
 
 
 def _opened(path: str, offset: int) -> TextIO:
-    file = open(path, encoding="utf-8", errors="replace", newline="\n")
+    file = open(path, encoding="utf-8", errors="replace", newline="\n")  # noqa: SIM115
     while offset > 0 and (skipped := file.read(min(offset, _CHUNK))):
         offset -= len(skipped)
     return file

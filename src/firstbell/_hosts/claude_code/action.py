@@ -1,4 +1,4 @@
-"""The `settings` input of Claude Code's GitHub action, which is a settings file inside a workflow."""
+"""The `settings` input of Claude Code's GitHub action, a settings file inside a workflow."""
 
 import re
 from collections.abc import Iterator

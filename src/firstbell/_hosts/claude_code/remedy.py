@@ -16,7 +16,7 @@ from .setup import Setup
 def variable(setup: Setup, timer: str, name: str, value: int) -> Change:
     winner = setup.settings.winner(name)
     snippet = json.dumps({"env": {name: str(value)}})
-    if setup.where is None and not setup.sources:
+    if setup.in_code:
         return Change(timer, None, f"Give {name} to Config", f'env={{"{name}": "{value}"}}')
     if winner and winner.assignment:
         advice = f"Raise {name} at {place(winner.path, winner.line)}, then start a new shell"
@@ -73,6 +73,8 @@ def for_tool(
         return [_no_setting(timer, rules.WALL_RAISES_FIRST_BYTE, "send its headers at once")]
     if call.timeout:
         return [Change(timer, None, "Raise the call's timeout", f"--timeout {seconds}s")]
+    # The server's own limit replaces the shared one, and must not be the shorter of the two.
+    seconds = max(seconds, round((setup.settings.read(names.WALL).number or 0) / 1000))
     snippet = json.dumps({"mcpServers": {server.name: {"timeout": seconds * 1000}}})
     who = "Ask your administrator to set" if server.scope == "managed" else "Set"
     where = f" in {server.path}" if server.path else " in its entry"

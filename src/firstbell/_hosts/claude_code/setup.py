@@ -18,6 +18,7 @@ class Setup:
         self.release = release
         self.mode = launch.mode
         self.where = launch.where
+        self.in_code = launch.in_code
         self._given = launch.servers
         self.sources = [source for place in places if (source := sources.read(place, release))]
         # Of a project's two settings files, the local one is the higher.

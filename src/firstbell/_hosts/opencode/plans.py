@@ -144,7 +144,7 @@ def _connect(host: Layered, own: Reading) -> Timer:
 
 
 def _output(host: Layered, *, keeps_head: bool) -> OutputRules:
-    """A command's output keeps its tail. A tool's keeps whole lines of its head, and an error all."""
+    """A command keeps its tail. A tool keeps whole lines of its head, and its error all."""
     cuts = []
     for keys, rule, unit in (
         (entries.MAX_BYTES, rules.BYTES, "bytes"),

@@ -23,7 +23,7 @@ _SCHEME = re.compile(r"(?i)jdbc:(?:(?:tc|p6spy|otel|aws-wrapper):)?([a-z0-9]{1,2
 
 
 class DataSource:
-    """`own` holds its keys, by their relaxed name below its prefix, and `every` the whole file's."""
+    """`own` holds its keys, by their relaxed name below its prefix, and `every` the file's."""
 
     def __init__(
         self, prefix: str, own: dict[str, Property], every: dict[str, Property], *, pooled: bool

@@ -42,7 +42,7 @@ class Directive(NamedTuple):
 
     @property
     def is_placeholder(self) -> bool:
-        """Whether its value is filled in before nginx reads it. nginx's own `$name` is lower case."""
+        """Whether its value is filled in before nginx reads it. nginx's `$name` is lower case."""
         value = "".join(self.args[:1])
         in_template = "$" in value and _TEMPLATE_NAME.search(self.path)
         return bool(in_template or _IN_A_VALUE.search(value))

@@ -79,14 +79,14 @@ class Spool:
 
     def _claim(self) -> None:
         """Keep the file from being pruned while it is in use, where the file system has locks."""
-        try:
+        try:  # noqa: SIM105
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError:
             pass
 
     def _widen(self) -> None:
         if sys.platform == "linux":
-            try:
+            try:  # noqa: SIM105 (contextlib is slow to import)
                 fcntl.fcntl(self.pipe, fcntl.F_SETPIPE_SZ, _CHUNK)
             except OSError:
                 pass

@@ -43,7 +43,7 @@ class Link:
             return
         client = self._http = http.Client(headers, self.on_bytes if transport == "sse" else None)
         if transport == "sse":
-            factory: Any = lambda **_: client
+            factory: Any = lambda **_: client  # noqa: E731
             async with sse_client(
                 url, httpx_client_factory=factory, max_sse_event_size=None
             ) as streams:

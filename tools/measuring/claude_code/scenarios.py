@@ -6,6 +6,8 @@ function in observe.py that reads the result.
 
 import json
 
+from ..trials import BEHAVIOURS
+
 FOREVER = "tail -f /dev/null"
 USER = "home/.claude/settings.json"
 PROJECT = "home/project/.claude/settings.json"
@@ -512,3 +514,13 @@ def long():
         HTTP | {"timeout": 900_000},
     )
     yield scenario(bash("long/bash-default", "BASH_DEFAULT_MS", FOREVER, 130), long=True)
+    yield scenario(
+        tool("default/silent", "", "demo", **BEHAVIOURS["silent"]),
+        tool("default/progress", "", "demo", **BEHAVIOURS["progress"]),
+        result("default/large", "", "demo", BEHAVIOURS["large"]["output_chars"]),
+        files=servers(demo=STDIO),
+        long=True,
+    )
+    # The turn is held until the server has had its time, since the host does not wait for it.
+    slow = tool("long/connect", "CONNECT_MOST", "demo", 70, takes=0) | {"delay": 80, "patience": 90}
+    yield waits(slow, STDIO | {"args": ["--connect-takes=70s", "--legacy"]}, MCP_TIMEOUT="180000")
