@@ -1,13 +1,15 @@
 """The public face is a promise. `UPDATE_PUBLIC=1` rewrites the snapshot, which may only grow."""
 
+import dataclasses
 import enum
 import inspect
 import json
 import os
 import re
+import typing
 
 import click
-from helpers import DATA, FIRSTBELL, HTTP, NEWEST, PROBE, ROOT
+from helpers import DATA, FIRSTBELL, HTTP, NEWEST, PROBE, ROOT, STDIO
 from mcp import Client, StdioServerParameters
 
 import firstbell as fb
@@ -54,6 +56,99 @@ def test_python():
     parts = (Ring, Alternative, Output, Limit, Change)  # reached through an Explanation
     agrees("python", found + [f"{part.__name__}.{key}" for part in parts for key in part._fields])
     assert {name for name in dir(fb) if name[0] != "_"} == set(fb.__all__)
+
+
+def spelled(hint):
+    """A type, the same on every Python, with each value of a `Literal`."""
+    origin, inside = typing.get_origin(hint), typing.get_args(hint)
+    if origin is typing.Literal:
+        return " | ".join(map(repr, inside))
+    if origin in (typing.Union, type(int | str)):
+        return " | ".join(map(spelled, inside))
+    if isinstance(hint, list):
+        return f"[{', '.join(map(spelled, hint))}]"
+    name = getattr(origin or hint, "__name__", str(hint))
+    return f"{name}[{', '.join(map(spelled, inside))}]" if inside else name
+
+
+def test_types():
+    """Each function's result, each record's fields, and that it is frozen."""
+    found = []
+    parts = (Ring, Alternative, Output, Limit, Change)
+    for thing in (*(getattr(fb, name) for name in fb.__all__), *parts):
+        name = thing.__name__
+        functions = {name: thing} if inspect.isfunction(thing) else {}
+        for key, member in vars(thing).items():
+            member = member.fget if isinstance(member, property) else member
+            if inspect.isfunction(member) and key[0] != "_":
+                functions[f"{name}.{key}"] = member
+        found += [
+            f"{key} -> {spelled(typing.get_type_hints(each)['return'])}"
+            for key, each in functions.items()
+        ]
+        if dataclasses.is_dataclass(thing) or thing in parts:
+            frozen = thing in parts or thing.__dataclass_params__.frozen
+            found.append(f"{name} is {'frozen' if frozen else 'mutable'}")
+            hints = typing.get_type_hints(thing).items()
+            found += [f"{name}.{key}: {spelled(hint)}" for key, hint in hints if key[0] != "_"]
+        if isinstance(thing, type):
+            found += [
+                f"{name} is a {each.__name__}"
+                for each in (Exception, str, tuple)
+                if issubclass(thing, each)
+            ]
+    agrees("types", found)
+
+
+def repeatable(name, command):
+    yield from (f"{name} {each.opts[0]}" for each in command.params if each.multiple)
+    yield from (f"{name} ARGUMENTS" for each in command.params if each.nargs == -1)
+    if isinstance(command, click.Group):
+        for verb in command.list_commands(None):
+            yield from repeatable(f"{name} {verb}", command.get_command(None, verb))
+
+
+def test_what_can_be_repeated():
+    agrees("repeatable", repeatable("firstbell", cli))
+
+
+def test_exit_statuses_and_the_values_beside_them(project):
+    project.servers(s=STDIO, dropped=STDIO | {"timeout": "1"})
+    host = f"--host={NEWEST}"
+    runs = {
+        "run, ends well": ["run", "true"],
+        "run, exits 3": ["run", "exit 3"],
+        "run, moves": ["run", "--background", "true"],
+        "run, is stopped": ["run", "--timeout=10ms", "sleep 30"],
+        "run, bad input": ["run", "--server=nope", "--tool=t"],
+        "explain, completes": ["explain", host, "--server=s", "--takes=1s"],
+        "explain, is stopped": ["explain", host, "--server=s"],
+        "explain, is not loaded": ["explain", host, "--server=dropped"],
+        "check, finds": ["check", host],
+        "check, is quiet": ["check", host, "--ignore=server-dropped"],
+        "compare, survives": ["compare", "--takes=1s"],
+        "compare, is stopped": ["compare", "--takes=1h"],
+    }
+    found = []
+    for name, (verb, *arguments) in runs.items():
+        done = project.run(verb, "--json", *arguments)
+        said = json.loads(done.stdout)
+        values = [f"{key} {said[key]}" for key in ("status", "outcome", "bell") if key in said]
+        found.append(", ".join([f"{name}: exit {done.returncode}", *values]))
+    project.write("a-file", "")
+    unusable = project.run("run", "true", env=os.environ | {"XDG_STATE_HOME": "a-file"})
+    agrees("statuses", [*found, f"run, cannot start: exit {unusable.returncode}"])
+
+
+def test_timers_and_limits_of_each_host():
+    found = []
+    for host in ("firstbell", NEWEST, "codex@0.177.3", "gemini@0.72.0", "opencode@1.19.5"):
+        config = fb.Config(servers={"s": HTTP}, host=host, mode="interactive")
+        for call in (fb.Bash("make", idle=5), fb.Tool("s", "t")):
+            answer = fb.explain(config, call)
+            found += [f"{host} {t.name} {t.binding} {t.action}" for t in answer.timers]
+            found += [f"{host} {limit.name} {limit.unit}" for limit in answer.limits]
+    agrees("timers", found)
 
 
 def options(name, command):
@@ -103,6 +198,13 @@ def test_json_keys(project):
         "why": [
             project.json("why", "Command timed out after 2m"),
             project.json("why", DATA / "transcripts"),
+        ],
+        "compare": [
+            json.loads(project.run("compare", "--json", *arguments).stdout)
+            for arguments in (
+                ["--takes=1h", "--error"],
+                ["--tool=work", "--", PROBE["command"], *PROBE["args"]],
+            )
         ],
         "run": [started],
         "task": [json.loads(project.run("tasks", "wait", started["task"], "--json").stdout)],

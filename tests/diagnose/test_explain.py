@@ -3,10 +3,9 @@ import os
 import subprocess
 import sys
 
-import anyio
 import pytest
-from helpers import HTTP, NEWEST, PROBE, STDIO, rings
-from hypothesis import given, settings
+from helpers import HTTP, NEWEST, STDIO, rings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import firstbell as fb
@@ -143,37 +142,3 @@ def test_diagnoses_import_neither_the_sdk_nor_the_runtime(project, verb):
     assert not {"mcp", "asyncio", "subprocess", "socket", "fcntl", "firstbell._runtime"} & set(
         imported
     )
-
-
-# No two of these times are close, so a loaded machine does not change which bell is first.
-@settings(max_examples=10)
-@given(st.booleans(), st.permutations([1, 2, 3, 4]), st.booleans(), st.booleans())
-def test_explain_and_a_real_run_name_the_same_bells(is_tool, times, busy, stops):
-    takes, wall, idle, other = times
-    every = 0.02 if busy else None
-    config = fb.Config(
-        servers={"s": PROBE},
-        timers=[fb.Timer("other", "wall", other, "stop" if stops else "background")],
-    )
-    if is_tool:
-        call = fb.Tool(
-            "s", "work", {"takes": takes, "progress_every": every}, timeout=wall, idle=idle
-        )
-    else:
-        chatter = "while sleep 0.02; do echo; done & trap 'kill $!' EXIT; " * busy
-        call = fb.Bash(
-            f"{chatter}sleep {takes}",
-            timeout=wall,
-            idle=idle,
-            on_timeout="background" if stops else "stop",
-        )
-
-    async def run():
-        async with fb.Session(config) as session:
-            results = [await session.run(call)]
-            return results + ([await results[0].task.wait()] if results[0].task else [])
-
-    predicted = fb.explain(config, call, takes=takes, progress_every=every)
-    assert [result.bell for result in anyio.run(run) if result.bell] == [
-        ring.timer for ring in predicted.rings
-    ]

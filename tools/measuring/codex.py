@@ -146,7 +146,7 @@ def quick():
         files={USER: DIRECT, "managed/requirements.toml": "[features]\nunified_exec = false\n"},
     )
     yield scenario(
-        tool("wrap", "", takes=9), files=config(DIRECT, trials.WRAPPED, tool_timeout_sec=4)
+        tool("wrap", "", takes=16), files=config(DIRECT, trials.WRAPPED, tool_timeout_sec=4)
     )
 
 

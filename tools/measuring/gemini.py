@@ -84,7 +84,7 @@ def quick():
     yield scenario(
         tool("wall", "", takes=12, progress_every=1),
         tool("quoted", "", "quoted", takes=12),
-        tool("wrap", "", "wrapped", takes=12),
+        tool("wrap", "", "wrapped", takes=16),
         tool("first-byte/set", "", "web", takes=14, first_byte=14),
         tool("connect", "", "slow", connect_takes=20, takes=0),
         shell("idle", "", 9),

@@ -33,7 +33,11 @@ def start(program, scenario, root, api, launch):
         "options": {"baseURL": f"http://127.0.0.1:{api.server_port}/v1", "apiKey": "dummy"},
         "models": {"m": {"tool_call": True, "limit": {"context": 10_000_000, "output": 8000}}},
     }
-    rig = {"provider": {"standin": provider}, "snapshot": False, "permission": "allow"}
+    rig = {
+        "provider": {"standin": provider},
+        "snapshot": False,
+        "permission": {"external_directory": "allow"},
+    }
     env = {f"OPENCODE_{name}": "1" for name in _OFF}
     env |= {"OPENCODE_CONFIG_CONTENT": json.dumps(rig), "npm_config_offline": "true"}
     return launch([program, "run", "--pure", "--title", "trial", "-m", "standin/m", "go"], env)
@@ -92,7 +96,7 @@ def quick():
         tool("idle/progress", "", takes=12, progress_every=1),
         tool("global", "", "plain", takes=12),
         tool("object", "", "object", takes=12),
-        tool("wrap", "", "wrapped", takes=12),
+        tool("wrap", "", "wrapped", takes=16),
         tool("quoted-and-enabled", "", "dropped", takes=1),
         tool("connect", "", "slow", connect_takes=20, takes=0),
         shell("variable", "", 9, every=1),

@@ -31,9 +31,8 @@ class Script(ThreadingHTTPServer):
 
     def follow_up(self, call, text):
         """The call with which a model would wait for the rest, if the result is only a receipt."""
-        task = re.search(r"\(ID: (\w+)\)", text)
-        if task and "call task_wait" in text:
-            return {"server": call["server"], "tool": "task_wait", "input": {"id": task[1]}}
+        if told := re.search(r"call task_wait with (\{[^}]*\})", text):
+            return {"server": call["server"], "tool": "task_wait", "input": json.loads(told[1])}
         return None
 
     def answer(self, path, request):

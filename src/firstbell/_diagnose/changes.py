@@ -10,6 +10,7 @@ from .._model.timers import Binding, Timer
 from .subject import Subject
 
 _LEAST_CONNECT = 30  # what hosts allow by default; to advise less would invite the next failure
+_ANY_SECONDS = 30  # one that every setting can take
 
 
 def to_finish(subject: Subject, call: Behaviour) -> list[Change]:
@@ -18,20 +19,37 @@ def to_finish(subject: Subject, call: Behaviour) -> list[Change]:
         return []
     hops = subject.hops(AS_ASSUMED)
     changes: dict[tuple[str | None, str], Change] = {}
+    owners = {id(timer): hop for hop in hops for timer in hop.timers}
     while timer := _first_to_cut(subject, hops, call):
         if unbuffer := _if_buffering_is_the_cause(subject, hops, call):
             return [*changes.values(), *unbuffer]
-        if timer.binding is Binding.CONNECT:
-            needed = max(durations.with_margin(call.connect_takes), _LEAST_CONNECT)
-        elif timer._quirks.covers_connect:
-            needed = durations.with_margin(max(call.takes, call.connect_takes))
-        else:
-            needed = durations.with_margin(call.takes)
-        owner = next(hop for hop in hops if any(each is timer for each in hop.timers))
+        owner = owners[id(timer)]
+        # One key may feed several timers, and its new value must suit them all.
+        needed = max(_needed(each, call) for each in _set_by_the_same_key(owner, timer))
         for change in for_timer(owner, timer, needed):
-            changes.setdefault((change.path, change.snippet or change.advice), change)
+            changes.setdefault(_identity(change), change)
         hops = [hop._replace(timers=tuple(t for t in hop.timers if t is not timer)) for hop in hops]
     return list(changes.values())
+
+
+def _needed(timer: Timer, call: Behaviour) -> int:
+    if timer.binding is Binding.CONNECT:
+        return max(durations.with_margin(call.connect_takes), _LEAST_CONNECT)
+    if timer._quirks.covers_connect:
+        return durations.with_margin(max(call.takes, call.connect_takes))
+    return durations.with_margin(call.takes)
+
+
+def _set_by_the_same_key(owner: Hop, timer: Timer) -> list[Timer]:
+    def edits(of: Timer) -> set[tuple[str | None, str]]:
+        # With the same number in each, two edits of one key read the same.
+        return {_identity(change) for change in for_timer(owner, of, _ANY_SECONDS)}
+
+    return [other for other in owner.timers if edits(other) & edits(timer)]
+
+
+def _identity(change: Change) -> tuple[str | None, str]:
+    return change.path, change.snippet or change.advice
 
 
 def for_timer(owner: Hop, timer: Timer, seconds: int) -> list[Change]:

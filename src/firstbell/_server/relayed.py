@@ -33,6 +33,7 @@ class RelayedJob(ToolJob):
         self.what = f"call to {self._name}"
         # Whoever waits now hears the server's progress, under the token that they gave.
         self._listeners = [rpc.meta(request).get("progressToken")]
+        self._waits = 0
         self._reply: Json = {}  # the `result` or `error` that the client gets
 
     def begin(self) -> None:
@@ -63,6 +64,7 @@ class RelayedJob(ToolJob):
         answers = {key: value for key, value in rpc.params(request).items() if key in _ANSWER_KEYS}
         if answers and self.done and self._as_tool_result().get("resultType") == "input_required":
             return await self._continued(answers).collect(rpc.without(request, *answers), seconds)
+        self._waits += 1
         self._listeners.append(token := rpc.meta(request).get("progressToken"))
         try:
             await self.wait(timeout=seconds)
@@ -103,7 +105,7 @@ class RelayedJob(ToolJob):
         self.finish(result)
 
     def _receipt_for_client(self) -> Json:
-        return rpc.text(f"{self.receipt().text}\n{tasks.next_step(self.id)}")
+        return rpc.text(f"{self.receipt().text}\n{tasks.next_step(self.id, self._waits)}")
 
     def _as_tool_result(self) -> Json:
         if isinstance(self._reply.get("result"), dict):

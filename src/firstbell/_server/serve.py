@@ -15,22 +15,24 @@ from .rpc import Json
 class _Command:
     def __init__(self, job: Job) -> None:
         self._job = job
+        self._waits = 0
 
     @property
     def done(self) -> bool:
         return self._job.done
 
     async def collect(self, request: Json, seconds: float) -> Json:
-        return _present(await self._job.wait(timeout=seconds), self._job.id)
+        self._waits += 1
+        return _present(await self._job.wait(timeout=seconds), self._job.id, self._waits)
 
     async def cancel(self) -> Json:
         return _present(await self._job.stop(), self._job.id) | {"isError": False}
 
 
-def _present(result: Result, task_id: str) -> Json:
+def _present(result: Result, task_id: str, waits: int = 0) -> Json:
     notes = list(result.warnings)
     if result.status == "background":
-        notes.append(tasks.next_step(task_id))
+        notes.append(tasks.next_step(task_id, waits))
     elif result.path and result.bell:
         notes.append(tasks.how_to_read(task_id))
     # Notes go first when the text ends with the end of an output, which must stay last.

@@ -30,9 +30,11 @@ class Pending(Protocol):
     async def cancel(self) -> Json: ...
 
 
-def next_step(task_id: str) -> str:
+def next_step(task_id: str, waits: int = 0) -> str:
+    """Hosts take a few equal calls in a row for a loop, and end the turn. So no two waits are."""
+    arguments = f'"id": "{task_id}", "round": {waits + 1}' if waits else f'"id": "{task_id}"'
     return (
-        f'Next, call task_wait with {{"id": "{task_id}"}}, and repeat that until the result comes. '
+        f"Next, call task_wait with {{{arguments}}}, and go on so until the result comes. "
         "Do not make the original call again: that would run it twice."
     )
 
@@ -74,6 +76,10 @@ class Tasks:
             "call it again. It never restarts the work, and can be repeated after the end.",
             ["id"],
             id=task_id,
+            round=(
+                "integer",
+                "As the latest receipt gives it. It only tells one wait from the next.",
+            ),
         )
         stop = rpc.tool(
             "task_stop", "Stop a call that is running in the background.", ["id"], id=task_id

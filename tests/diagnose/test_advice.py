@@ -1,0 +1,147 @@
+"""Advice must work when it is followed: apply it to the files, and the call completes."""
+
+import json
+import re
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+from helpers import HTTP, NEWEST, STDIO
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import firstbell as fb
+
+MILLISECONDS = st.sampled_from([None, 60, 600, 5_000, 90_000, 700_000])
+
+
+def merged(old, new):
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {key: merged(old.get(key), value) for key, value in new.items()}
+
+
+def as_toml(table, name=""):
+    plain = [f"{k} = {json.dumps(v)}\n" for k, v in table.items() if not isinstance(v, dict)]
+    inner = [as_toml(v, f"{name}{k}.") for k, v in table.items() if isinstance(v, dict)]
+    return "".join([f"[{name[:-1]}]\n" if name else "", *plain, *inner])
+
+
+def apply(change, monkeypatch):
+    """As a user would: merge the snippet into the file that the change names."""
+    if exported := re.fullmatch(r"export (\w+)=(\d+)", change.snippet):
+        monkeypatch.setenv(*exported.groups())
+        return
+    path = Path(change.path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    read, write = (tomllib.loads, as_toml) if path.suffix == ".toml" else (json.loads, json.dumps)
+    old = read(path.read_text()) if path.exists() else {}
+    path.write_text(write(merged(old, read(change.snippet))))
+
+
+def present(**keys):
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def lay_out(project, host, remote, own, shared, connect):
+    shutil.rmtree(project.home)
+    project.folder.mkdir(parents=True)
+    url = HTTP["url"]
+    if host.startswith("claude-code"):
+        project.servers(s=(HTTP if remote else STDIO) | present(timeout=own))
+        env = present(MCP_TOOL_TIMEOUT=shared, MCP_TIMEOUT=connect, BASH_DEFAULT_TIMEOUT_MS=own)
+        project.settings("../.claude/settings.json", **{k: str(v) for k, v in env.items()})
+    elif host == "codex":
+        entry = {"url": url} if remote else dict(STDIO)
+        entry |= present(tool_timeout_sec=own and own / 1000, startup_timeout_ms=connect)
+        project.write("../.codex/config.toml", as_toml({"mcp_servers": {"s": entry}}))
+    elif host == "gemini":
+        entry = ({"httpUrl": url} if remote else STDIO) | present(timeout=own)
+        model = present(requestTimeoutMs=shared)
+        project.write("../.gemini/settings.json", {"mcpServers": {"s": entry}, "model": model})
+    else:
+        entry = {"type": "remote", "url": url} if remote else {"type": "local", "command": ["x"]}
+        project.write("opencode.json", {"mcp": {"s": entry | present(timeout=own)}})
+        project.write(
+            "../.config/opencode/opencode.json", {"experimental": present(mcp_timeout=shared)}
+        )
+
+
+@settings(max_examples=400)
+@given(
+    host=st.sampled_from(
+        [NEWEST, "claude-code@2.1.233", "claude-code@2.1.91", "codex", "gemini", "opencode"]
+    ),
+    remote=st.booleans(),
+    limits=st.tuples(MILLISECONDS, MILLISECONDS, MILLISECONDS),
+    is_command=st.booleans(),
+    takes=st.sampled_from([1, 20, 45, 100, 400, 2500]),
+    connect_takes=st.sampled_from([0, 3, 40, 56, 90]),
+    late=st.booleans(),
+)
+def test_the_call_completes_once_the_changes_are_made(
+    project, host, remote, limits, is_command, takes, connect_takes, late
+):
+    lay_out(project, host, remote, *limits)
+    call = fb.Bash("git gc") if is_command else fb.Tool("s", "t")
+    behaviour = {
+        "takes": takes,
+        "connect_takes": connect_takes,
+        "first_byte": takes if late and remote else 0,
+    }
+
+    def answer():
+        return fb.explain(project.load(host=host), call, **behaviour)
+
+    before = answer()
+    assert before.changes or before.outcome == "completed"
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        for change in before.changes:
+            if change.snippet and not change.advice.startswith("Have the model"):
+                apply(change, monkeypatch)
+        if all(change.snippet for change in before.changes):
+            assert answer().outcome == "completed", before.changes
+        else:  # it has said that no setting helps, and that must be so
+            assert answer().rings
+
+
+def test_a_server_that_cannot_start_in_time_gets_no_all_clear(project):
+    project.settings(MCP_TIMEOUT="60")
+    project.servers(s=STDIO)
+    answer = fb.explain(project.load(host=NEWEST), fb.Tool("s", "t"), takes=5)
+    assert (answer.outcome, answer.rings[0].timer) == ("stopped", "mcp.connect")
+
+
+def test_a_remedy_stays_with_its_own_setting_on_a_shared_line(project):
+    env = {"MCP_TIMEOUT": "1m", "BASH_DEFAULT_TIMEOUT_MS": "5m"}
+    project.write(".claude/settings.json", json.dumps({"env": env}))
+    [incident] = fb.why(project.load(host=NEWEST), "Command timed out after 2m 0s")
+    assert '"300000"' in incident.suggestion and '"60000"' not in incident.suggestion
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Bash(npm run dev &)\n  Error: Command timed out after 2m 0s",
+        "Command timed out after 2m 0s\nJest did not exit one second after the test run",
+        "Command timed out after 2m 0s\n===== 12 passed in 3.10s =====",
+        (
+            "Server running at http://localhost:3000\nbash tool terminated command after "
+            "exceeding timeout 120000 ms"
+        ),
+    ],
+)
+def test_more_time_is_not_advised_where_it_would_only_be_a_longer_wait(text):
+    [incident] = fb.why(fb.Config(host=NEWEST), text)
+    assert incident.suggestion.startswith("More time would not help")
+
+
+def test_an_old_release_is_not_given_a_remedy_that_it_does_not_read(project):
+    project.servers(s=HTTP)
+    answer = project.json(
+        "why", "--host=claude-code@2.1.100", "--after=60s", "The operation timed out."
+    )
+    assert answer["incidents"][0]["suggestion"].startswith("No setting lifts mcp.first_byte")
+    for said in (answer, project.json("check", "--host=claude-code@2.1.100")):
+        assert "before the oldest release measured" in " ".join(said["assumptions"])

@@ -1,0 +1,157 @@
+"""`check FILE` judges a file by its owner's rules, and gives only notes where it is not sure."""
+
+import pytest
+from helpers import NEWEST, STDIO
+
+DEFAULT = "BASH_DEFAULT_TIMEOUT_MS"
+SITE = (
+    "server {\n  listen 80;\n  location /mcp {\n    proxy_pass http://a;\n    proxy_buffering "
+    "off;\n    %s\n  }\n}\n"
+)
+ACTION = """jobs:
+  a:
+    steps:
+      - uses: anthropics/claude-code-action@v1
+        with:
+          settings: |
+            %s
+"""
+
+
+def found(project, name, content, *options):
+    project.write(name, content)
+    findings = project.json("check", f"--host={NEWEST}", *options, name)["findings"]
+    return [(each["severity"], each["code"], each["line"]) for each in findings]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("sites-available/default", SITE % "proxy_read_timeout 300s;"),
+        ("default.conf.template", SITE % "proxy_read_timeout $read_limit;"),
+        ("site.conf", SITE % "proxy_read_timeout $READ_LIMIT;"),
+        (
+            "site.conf.j2",
+            SITE
+            % "{% if a %}\nproxy_read_timeout 1;\n{% else %}\nproxy_read_timeout 2;\n{% endif %}",
+        ),
+        ("supervisord.conf", "[program:x]\ncommand=x\n"),
+        ("README.md", SITE % "proxy_read_timeout 0"),
+        ("chart/ingress.yaml", "apiVersion: v1\nkind: Ingress\nx: {{ .Values.x }}\n"),
+        ("data.yaml", "a: b\n"),
+        ("package.json", "{,}"),
+        (
+            ".codex/config.toml",
+            '[mcp_servers.a]\ncommand = "x"\nenv = {\n  A = "b",\n}\ntool_timeout_sec = 3600\n',
+        ),
+        (".codex/config.toml", "[mcp_servers.a]\ntool_timeout_sec = 90\n"),
+        (".gemini/settings.json", '// a note\n{"mcpServers": {"a": {"url": "http://x"}}}'),
+        ("settings.json", {"mcpServers": {"a": {"httpUrl": "http://x"}}}),
+        (".qwen/settings.json", {"mcpServers": {"a": {"httpUrl": "http://x"}}}),
+        (
+            "opencode.jsonc",
+            '{"mcp": {"a": {"type": "local", "command": ["x"], "timeout": {env:T},},}}',
+        ),
+        ("cline_mcp_settings.json", {"mcpServers": {"a": {"url": "http://x", "timeout": 300}}}),
+        ("servers.json", {"mcpServers": {"a": {"url": "http://x", "timeout": 300}}}),
+        (".cursor/mcp.json", {"mcpServers": {"a": {"url": "http://x", "timeout": 5}}}),
+        (".vscode/mcp.json", '{ // a note\n"servers": {"a": {"url": "http://x"},},}'),
+        (".copilot/mcp-config.json", {"mcpServers": {"a": {"type": "local", **STDIO}}}),
+        ("claude_desktop_config.json", {"mcpServers": {"a": STDIO}}),
+        ("Dockerfile", "FROM python\nENV MCP_TIMEOUT=30 MCP_SERVER_TIMEOUT=5\n"),
+        ("Dockerfile", f"ARG T\nENV {DEFAULT}=$T\n# ENV {DEFAULT}=5\n"),
+        (".zshrc", f"{DEFAULT}=300000\nexport {DEFAULT}\n"),
+    ],
+)
+def test_an_ordinary_file_gets_no_alarm(project, name, content):
+    assert {severity for severity, _, _ in found(project, name, content)} <= {"note"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "code", "line"),
+    [
+        ("sites-available/default", SITE % "proxy_read_timeout 0;", "bad-value", 6),
+        ("site.conf", SITE % "proxy_read_timeout $limit;", "config-rejected", 6),
+        ("other.toml", '[mcp_servers.a]\ncommand = "x"\ntimeout = 60000\n', "unknown-name", 3),
+        (
+            ".gemini/settings.json",
+            '{"mcpServers": {"a": {"command": "x",\n"timeout": 60}}}',
+            "wrong-unit",
+            2,
+        ),
+        ("cline_mcp_settings.json", '{"mcpServers": {"a": {\n"timeout": 60000}}}', "clamped", 2),
+        (".vscode/mcp.json", '{"servers": {\n', "file-dropped", 2),
+        ("Dockerfile", f"FROM node\nENV A=b \\\n    {DEFAULT}=600\n", "wrong-unit", 3),
+        (
+            "Dockerfile.dev",
+            "RUN npm i -g @anthropic-ai/claude-code\nENV MCP_TIMEOUT 60\n",
+            "wrong-unit",
+            2,
+        ),
+        (
+            ".devcontainer/devcontainer.json",
+            f'{{ // a note\n"containerEnv": {{"{DEFAULT}": "5m"}}}}',
+            "wrong-unit",
+            2,
+        ),
+        (".bashrc", f"\ufeffalias a=b\r\nexport {DEFAULT}='600'\r\n", "wrong-unit", 2),
+        (".bashrc", f"{DEFAULT}=600000\n", "no-effect", 1),
+        ("config.fish", "set -gx MCP_TOOL_TIMEOUT 300\n", "wrong-unit", 1),
+        (".profile", "export OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS=5m\n", "wrong-unit", 1),
+        (".github/workflows/a.yml", "env:\n  BASH_DEFAULT_TIMEOUT: 600000\n", "unknown-name", 2),
+        (".github/workflows/a.yml", ACTION % f'{{"{DEFAULT}": "600000"}}', "wrong-place", 7),
+        (
+            ".github/workflows/a.yml",
+            ACTION % f'{{"env": {{"{DEFAULT}": "600000",}}}}',
+            "file-dropped",
+            7,
+        ),
+    ],
+)
+def test_a_mistake_is_found_by_the_owners_rules(project, name, content, code, line):
+    assert [each[1:] for each in found(project, name, content) if each[0] != "note"] == [
+        (code, line)
+    ]
+
+
+def test_advice_is_in_the_files_own_syntax_and_shows_no_neighbour(project):
+    project.write("Dockerfile", f"ENV KEY=hunter2 {DEFAULT}=600\n")
+    project.write("../.zshrc", "export KEY=hunter2 MCP_TIMEOUT=60\n")
+    shown = project.ask("check").stdout
+    assert f"`ENV {DEFAULT}=600000`" in shown and "`export MCP_TIMEOUT=60000`" in shown
+    assert "hunter2" not in shown
+
+
+def test_a_variable_of_the_shell_is_traced_to_its_line(project, monkeypatch):
+    path = project.write("../.bashrc", f"\nexport {DEFAULT}=5000\n").resolve()
+    monkeypatch.setenv(DEFAULT, "5000")
+    answer = project.json("explain", "--bash=make", "--takes=1m")
+    assert [answer["timers"][0]["origins"][0][key] for key in ("path", "line")] == [str(path), 2]
+    assert answer["changes"][0]["snippet"] == f"export {DEFAULT}=70000"
+
+
+def test_a_file_whose_owner_is_in_doubt_is_not_edited(project):
+    path = project.write("servers.json", text := '{"mcpServers": {"a": {"timeout": "60000"},}}')
+    assert project.json("check", "--fix", path)["fixed"] == [] and path.read_text() == text
+
+
+def test_codes_can_be_ignored(project):
+    project.settings(MCP_TIMEOUT="60", BASH_TIMEOUT="5000")
+    assert [each["code"] for each in project.json("check", "--ignore=wrong-unit")["findings"]] == [
+        "unknown-name"
+    ]
+    assert project.ask("check", "--ignore=wrong-unit", "--ignore=unknown-name").exit_code == 0
+    assert project.ask("check", "--ignore=wrong").exit_code == 2
+
+
+def test_every_hosts_files_are_checked_unless_one_is_named(project):
+    project.settings(MCP_TIMEOUT="60")
+    project.write("opencode.json", {"experimental": {"mcp_timeout": 60}})
+    project.write(".codex/config.toml", '[mcp_servers.a]\ncommand = "x"\ntool_timeout_sec = 90\n')
+
+    def loud(*options):
+        findings = project.json("check", *options)["findings"]
+        return {each["setting"] for each in findings if each["severity"] != "note"}
+
+    assert loud() == {"MCP_TIMEOUT", "mcp_timeout"}  # this user has never run Codex
+    assert loud("--host=codex") == {"tool_timeout_sec"}
