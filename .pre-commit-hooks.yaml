@@ -1,6 +1,6 @@
 - id: firstbell-check
   name: firstbell check
-  description: Find Claude Code timeouts and output limits that do not do what they seem to.
+  description: Find coding agents' timeouts and output limits that do not do what they seem to.
   entry: firstbell check
   language: python
-  files: (^|/)(\.mcp\.json|\.claude/settings(\.local)?\.json|hooks/hooks\.json)$
+  files: (^|/)(\.mcp\.json|\.claude/settings(\.local)?\.json|hooks/hooks\.json|\.codex/config\.toml|\.gemini/settings\.json|opencode\.jsonc?)$

@@ -6,19 +6,25 @@ A part stands between `<!-- generated: NAME -->` and `<!-- end -->`. A test fail
 
 import re
 from collections import defaultdict
+from importlib import import_module
 from pathlib import Path
 
 import cases
 import picture
 
+import firstbell
 from firstbell._diagnose.messages import symptoms
+from firstbell._hosts import registry
 from firstbell._hosts.claude_code import names, rules
 from firstbell._hosts.rules import version
+from firstbell._model import durations, timeline
 from firstbell._model.findings import CODES
 from firstbell._model.symptoms import FATES
+from firstbell._model.timeline import Behaviour
 
 ROOT = Path(__file__).resolve().parent.parent
 _PART = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_RELEASE_HEADS = ("Release", "Trials", "Agree", "What differs")
 
 
 def table(heads, rows):
@@ -37,7 +43,7 @@ def value(given):
         return "; ".join(map(value, given))
     if isinstance(given, str):
         return given
-    return "none" if given >= 2**62 else f"{given:,.0f}"
+    return "none" if 2**62 <= given < 2**62 + 2 or given == float("inf") else f"{given:,.12g}"
 
 
 def history(rule):
@@ -59,6 +65,51 @@ def rule_table():
     )
 
 
+def other_rule_tables():
+    parts = []
+    for name, folder in registry.FOLDERS.items():
+        if name != registry.DEFAULT:
+            host = import_module(f"firstbell._hosts.{folder}.rules").TABLE
+            rows = [(f"`{rule.about}`", rule.text, history(rule)) for rule in host.rules]
+            parts.append(f"### {host.title}\n\n" + table(("Of", "Rule", "Value"), rows))
+    return "\n".join(parts)
+
+
+def side_by_side():
+    """What each host does at its defaults, as `explain` gives it."""
+    questions = {
+        "A silent command": (firstbell.Bash("make"), "stdio", {}),
+        "A silent MCP call": (firstbell.Tool("s", "t"), "stdio", {}),
+        "One with progress": (firstbell.Tool("s", "t"), "stdio", {"progress_every": 1}),
+        "One on HTTP, with no headers": (firstbell.Tool("s", "t"), "http", {"first_byte": 10**7}),
+    }
+    rows = []
+    for name, kind in registry.kinds():
+        if kind.is_established:
+            config = firstbell.Config(host=name)
+            plan = config._host.plan_tool(firstbell.Tool("s", "t"), "stdio")
+            cuts = [cut for cut in plan.output.cuts if cut.only != "failure"]
+            sizes = "<br>".join(f"{c.form} past {c.limit.size:,} {c.limit.unit}" for c in cuts)
+            cells = [bells(config, *question) for question in questions.values()]
+            rows.append((f"`{name}`", kind.evidence, *cells, sizes or "no limit"))
+    return table(("Host", "Evidence", *questions, "A large result"), rows)
+
+
+def bells(config, call, transport, behaviour):
+    host = config._host
+    if isinstance(call, firstbell.Bash) and not host.runs_commands:
+        return ""
+    plan = (
+        host.plan_command(call)
+        if isinstance(call, firstbell.Bash)
+        else host.plan_tool(call, transport)
+    )
+    rung = timeline.play(plan.timers, Behaviour(**behaviour))
+    verbs = {"stop": "stopped", "background": "moved"}
+    said = [f"{verbs[timer.action]} at {durations.show(at)}" for at, timer in rung]
+    return ", ".join(said) or "never stopped"
+
+
 def ranges():
     steps = [(step, rule) for rule in rules.TABLE.rules for step in rule.steps if step.after]
     steps.sort(key=lambda each: version(each[0].since))
@@ -73,13 +124,23 @@ def variables():
 
 
 def releases():
+    return table(_RELEASE_HEADS, trials_of(registry.DEFAULT))
+
+
+def other_releases():
+    others = [name for name in registry.FOLDERS if name != registry.DEFAULT]
+    rows = [(f"{name}@{row[0]}", *row[1:]) for name in others for row in trials_of(name)]
+    return table(_RELEASE_HEADS, rows)
+
+
+def trials_of(host):
     rows = []
-    paths = (ROOT / "tests/cases/measured").glob("*.jsonl")
+    paths = (ROOT / "tests/cases/measured" / host).glob("*.jsonl")
     for path in sorted(paths, key=lambda path: version(path.stem)):
         seen = cases.read(path)
         odd = [f"`{c['id'].split('/', 1)[1]}`: {c['differs']}" for c in seen if "differs" in c]
         rows.append((path.stem, len(seen), len(seen) - len(odd), "<br>".join(odd)))
-    return table(("Release", "Trials", "Agree", "What differs"), rows)
+    return rows
 
 
 def codes():
@@ -111,7 +172,18 @@ def fates():
     return table(("The work", "Meaning"), [(fate, each.text) for fate, each in FATES.items()])
 
 
-PARTS = (rule_table, ranges, variables, releases, codes, messages, fates)
+PARTS = (
+    rule_table,
+    other_rule_tables,
+    side_by_side,
+    ranges,
+    variables,
+    releases,
+    other_releases,
+    codes,
+    messages,
+    fates,
+)
 
 
 def current():

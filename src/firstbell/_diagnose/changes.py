@@ -23,18 +23,31 @@ def to_finish(subject: Subject, call: Behaviour) -> list[Change]:
     while timer := _first_to_cut(subject, hops, call):
         if unbuffer := _if_buffering_is_the_cause(subject, hops, call):
             return [*changes.values(), *unbuffer]
-        owner = owners[id(timer)]
-        # One key may feed several timers, and its new value must suit them all.
-        needed = max(_needed(each, call) for each in _set_by_the_same_key(owner, timer))
-        for change in for_timer(owner, timer, needed):
+        for change in _past(owners[id(timer)], timer, call):
             changes.setdefault(_identity(change), change)
         hops = [hop._replace(timers=tuple(t for t in hop.timers if t is not timer)) for hop in hops]
     return list(changes.values())
 
 
-def _needed(timer: Timer, call: Behaviour) -> int:
+def _past(owner: Hop, timer: Timer, call: Behaviour) -> list[Change]:
+    """One key may feed several timers, so it gets the largest value that any of them needs."""
+    own = for_timer(owner, timer, _needed(owner, timer, call))
+    if not any(change.snippet for change in own):
+        return own
+    needs = [(_needed(owner, each, call), each) for each in _set_by_the_same_key(owner, timer)]
+    for seconds, each in sorted(needs, key=lambda need: (-need[0], need[1] is not timer)):
+        found = for_timer(owner, each, seconds)
+        if any(change.snippet for change in found):
+            return [change._replace(timer=timer.name) for change in found]
+    return own
+
+
+def _needed(owner: Hop, timer: Timer, call: Behaviour) -> int:
     if timer.binding is Binding.CONNECT:
-        return max(durations.with_margin(call.connect_takes), _LEAST_CONNECT)
+        roomy = max(durations.with_margin(call.connect_takes), _LEAST_CONNECT)
+        # A margin may pass the most that the host allows, though the need itself does not.
+        can_be_set = any(change.snippet for change in for_timer(owner, timer, roomy))
+        return roomy if can_be_set else math.floor(call.connect_takes) + 1
     if timer._quirks.covers_connect:
         return durations.with_margin(max(call.takes, call.connect_takes))
     return durations.with_margin(call.takes)
