@@ -5,7 +5,6 @@ import asyncio
 from langchain.agents import create_agent
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
-from shell_tools import shell_tools
 
 import firstbell as fb
 
@@ -21,7 +20,7 @@ script = Script(messages=iter([AIMessage("", tool_calls=[call]), AIMessage("Done
 
 async def main():
     async with fb.Session() as session:
-        agent = create_agent(script, shell_tools(session))
+        agent = create_agent(script, session.functions())
         state = await agent.ainvoke({"messages": ["What is six times seven?"]})
     print(state["messages"][-2].content)
 

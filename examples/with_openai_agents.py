@@ -4,7 +4,6 @@ import asyncio
 
 from agents import Agent, RunConfig, Runner, ToolCallOutputItem, function_tool
 from agents.testing import ScriptedModel, assistant_message, function_call
-from shell_tools import shell_tools
 
 import firstbell as fb
 
@@ -18,7 +17,7 @@ script = ScriptedModel(
 
 async def main():
     async with fb.Session() as session:
-        tools = [function_tool(tool) for tool in shell_tools(session)]
+        tools = [function_tool(tool) for tool in session.functions()]
         agent = Agent(name="builder", model=script, tools=tools)
         result = await Runner.run(
             agent, "What is six times seven?", run_config=RunConfig(tracing_disabled=True)

@@ -5,7 +5,6 @@ import asyncio
 from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
-from shell_tools import shell_tools
 
 import firstbell as fb
 
@@ -18,7 +17,7 @@ def script(messages, info):
 
 async def main():
     async with fb.Session() as session:
-        agent = Agent(FunctionModel(script), tools=shell_tools(session))
+        agent = Agent(FunctionModel(script), tools=session.functions())
         print((await agent.run("What is six times seven?")).output)
 
 

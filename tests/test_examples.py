@@ -26,3 +26,18 @@ def test_the_demo_shows_its_three_bells():
         "sent a cancellation",
     ):
         assert part in shown
+
+
+def test_the_agent_loop_streams_tests_hides_keys_and_calls_a_published_server(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    shown = output_of("agent_loop.py")
+    for part in ("test_terminal.py", " passed", "docs: no key", "tests: no key", "convert_time"):
+        assert part in shown
+    assert "T21:00:00+09:00" in shown and "sk-secret" not in shown
+
+
+def test_events_become_spans():
+    assert output_of("with_opentelemetry.py").splitlines() == [
+        "bash UNSET ok []",
+        "bash ERROR stopped ['moved']",
+    ]

@@ -14,26 +14,34 @@ if _TYPE_CHECKING:
     from ._diagnose.why import why
     from ._model.calls import Bash, Tool
     from ._model.errors import FirstbellError
+    from ._model.events import Event, Question, ToolInfo
     from ._model.findings import Finding
     from ._model.results import Result, Task
     from ._model.timers import Binding, Origin, Timer
     from ._runtime.session import Session
+    from ._runtime.sync import SyncResult, SyncSession, SyncTask
 
 __version__ = _VERSION
 __all__ = [
     "Bash",
     "Binding",
     "Config",
+    "Event",
     "Explanation",
     "Finding",
     "FirstbellError",
     "Incident",
     "Origin",
+    "Question",
     "Result",
     "Session",
+    "SyncResult",
+    "SyncSession",
+    "SyncTask",
     "Task",
     "Timer",
     "Tool",
+    "ToolInfo",
     "check",
     "explain",
     "load",
@@ -50,10 +58,12 @@ _HOMES = {
     "._diagnose.why": ("why",),
     "._model.calls": ("Bash", "Tool"),
     "._model.errors": ("FirstbellError",),
+    "._model.events": ("Event", "Question", "ToolInfo"),
     "._model.findings": ("Finding",),
     "._model.results": ("Result", "Task"),
     "._model.timers": ("Binding", "Origin", "Timer"),
     "._runtime.session": ("Session",),
+    "._runtime.sync": ("SyncResult", "SyncSession", "SyncTask"),
 }
 
 if not _TYPE_CHECKING:

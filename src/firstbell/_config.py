@@ -1,6 +1,7 @@
 """A configuration: one host with what it has read, and the layers behind it."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import replace
@@ -41,6 +42,13 @@ class Config:
             variables=dict(env or {}), servers=dict(servers or {}), in_code=True
         )
         self._host = registry.start(launch).validated()
+        if unread := [name for name in env or () if name not in self._host.limit_variables]:
+            warnings.warn(
+                "Config(env=...) takes limit variables only, and ignores "
+                f"{', '.join(map(str, unread))}. "
+                "To set what commands and servers inherit, use Session(env=...).",
+                stacklevel=2,
+            )
         self._layers: tuple[Layer, ...] = ()
         self._timers = _checked(timers)
         self._every_host = False  # no host was named, so a diagnosis looks at all that are here

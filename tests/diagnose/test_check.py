@@ -175,7 +175,9 @@ def test_what_is_written_where_nothing_looks(project, name, text, code):
 
 
 def test_a_misspelt_variable_is_found_outside_files_too():
-    [finding] = fb.check(fb.Config(env={"BASH_DEFAULT_TIMEOUT": "1s", "PIP_TIMEOUT": "1"}))
+    with pytest.warns(UserWarning, match="limit variables"):
+        config = fb.Config(env={"BASH_DEFAULT_TIMEOUT": "1s", "PIP_TIMEOUT": "1"})
+    [finding] = fb.check(config)
     assert DEFAULT in finding.suggestion
 
 

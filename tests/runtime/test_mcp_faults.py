@@ -39,10 +39,10 @@ async def test_a_server_that_cannot_start_fails_with_the_cause(entry, cause):
     assert result.status == "failed" and cause in result.text and "never sent" in result.text
 
 
-async def test_junk_in_place_of_an_answer_fails_and_junk_before_one_is_a_warning():
+async def test_a_stray_line_is_a_warning_and_is_named_if_no_answer_follows():
     async with session_for(faulty()) as session:
-        junk = await call(session, "junk")
-        assert junk.status == "failed" and "Listening on port 3000" in junk.text
+        junk = await call(session, "junk", timeout=1)
+        assert junk.bell == "mcp.wall" and "Listening on port 3000" in junk.text
         chatty = await call(session, "chatty")
     assert chatty.text == "chatty" and "Listening on port 3000" in chatty.warnings[0]
 
@@ -136,8 +136,8 @@ def test_killing_the_caller_ends_a_hung_server(project):
     eventually(lambda: not alive(pids()[0]))
 
 
-async def test_a_stray_print_does_not_cost_a_task_its_result():
+async def test_a_stray_line_costs_no_result_however_long_the_silence_after_it():
     async with session_for(faulty()) as session:
-        call = fb.Tool("s", "late", {"takes": 3.5, "chatty": True}, background=True)
-        result = await (await session.run(call)).task.wait()
+        call = fb.Tool("s", "late", {"takes": 3.5, "chatty": True})
+        result = await session.run(call)
     assert result.text == "late" and "not JSON-RPC" in result.warnings[0]

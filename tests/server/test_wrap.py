@@ -12,7 +12,7 @@ from helpers import FIRSTBELL, PROBE, alive, eventually, faulty, pids
 from mcp import Client, MCPError, StdioServerParameters
 from mcp_types import ElicitResult
 
-from firstbell._server import pager
+from firstbell._runtime import pager
 
 pytestmark = pytest.mark.anyio
 GENERATIONS = ["auto", "legacy"]

@@ -50,6 +50,10 @@ def call(request, name, arguments):
         return send(id=request["id"], result={"resultType": "input_required", "requestState": "s1"})
     if name in ("junk", "silent"):
         return None
+    if name == "raw":  # the result, as Latin-1, with no check that it is sound
+        head = json.dumps({"jsonrpc": "2.0", "id": request["id"]})[:-1]
+        sys.stdout.buffer.write(f'{head}, "result": {arguments["result"]}}}\n'.encode("latin-1"))
+        return sys.stdout.flush()
     if name == "twice":
         answer(request, "first")
     texts = {
@@ -80,6 +84,17 @@ for line in sys.stdin:
                 "capabilities": {"tools": {}},
                 "serverInfo": info,
             },
+        )
+    elif method == "tools/list" and START == "pages":
+        cursor = request.get("params", {}).get("cursor")
+        name, more = {
+            None: ("a", {"nextCursor": ""}),
+            "": ("b", {"nextCursor": "2"}),
+            "2": ("c", {}),
+        }[cursor]
+        send(
+            id=request["id"],
+            result={"tools": [{"name": name, "inputSchema": {"type": "object"}}], **more},
         )
     elif method == "tools/list":
         send(id=request["id"], result={"tools": []})

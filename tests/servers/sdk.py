@@ -31,7 +31,11 @@ async def work(
         with anyio.move_on_after(takes):
             while True:
                 await anyio.sleep(progress or logs or 3600)
-                await (ctx.report_progress(1) if progress else ctx.session.send_tool_list_changed())
+                await (
+                    ctx.report_progress(1, 4, "loading")
+                    if progress
+                    else ctx.session.send_tool_list_changed()
+                )
     except anyio.get_cancelled_exc_class():
         fates[tag].append("cancelled")
         raise
@@ -70,7 +74,8 @@ class Answer(BaseModel):
 
 @server.tool()
 async def ask(ctx: Context) -> str:
-    return f"hello {(await ctx.elicit('Who?', Answer)).data.name}"
+    answer = await ctx.elicit("Who?", Answer)
+    return f"hello {answer.data.name}" if answer.action == "accept" else answer.action
 
 
 @server.resource("note://one")

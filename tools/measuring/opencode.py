@@ -88,14 +88,12 @@ def quick():
         "plain": local(),
         "wrapped": local(trials.WRAPPED, timeout=8000),
         "dropped": local(timeout="8000", enabled=True),
-        "object": local(timeout={"catalog": 8000, "execution": 8000}),
         "slow": local([*trials.PROBE, "--connect-takes=20s"], timeout=8000),
     }
     yield scenario(
         tool("idle", "", takes=12, keepalive_every=1),
         tool("idle/progress", "", takes=12, progress_every=1),
         tool("global", "", "plain", takes=12),
-        tool("object", "", "object", takes=12),
         tool("wrap", "", "wrapped", takes=16),
         tool("quoted-and-enabled", "", "dropped", takes=1),
         tool("connect", "", "slow", connect_takes=20, takes=0),
@@ -115,6 +113,8 @@ def quick():
             }
         ),
     )
+    both = {"catalog": 8000, "execution": 8000}
+    yield scenario(tool("object", "", takes=12), files=config({"demo": local(timeout=both)}))
     yield scenario(tool("quoted", "", takes=1), files=config({"demo": local(timeout="8000")}))
 
 

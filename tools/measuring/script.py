@@ -32,7 +32,8 @@ class Script(ThreadingHTTPServer):
     def follow_up(self, call, text):
         """The call with which a model would wait for the rest, if the result is only a receipt."""
         if told := re.search(r"call task_wait with (\{[^}]*\})", text):
-            return {"server": call["server"], "tool": "task_wait", "input": json.loads(told[1])}
+            arguments = json.loads(told[1].replace('\\"', '"'))  # some hosts show a result as JSON
+            return {"server": call["server"], "tool": "task_wait", "input": arguments}
         return None
 
     def answer(self, path, request):

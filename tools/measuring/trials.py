@@ -26,7 +26,7 @@ def shell(name, rules, takes, timeout=None, every=None):
     args = [f"--bash={command}", f"--takes={takes}s"]
     if every:
         command = (
-            f"for i in $(seq {takes // every}); do echo; sleep {every}; done; echo Finished after"
+            f"for i in {{1..{takes // every}}}; do echo; sleep {every}; done; echo Finished after"
         )
         args.append(f"--progress-every={every}s")
     if timeout:

@@ -1,3 +1,4 @@
+import os
 import shlex
 import sys
 
@@ -34,6 +35,7 @@ from . import options, outcome, servers
     type=click.Choice(["stop", "background"]),
     help="What a command's timeout does, whatever the command.",
 )
+@click.option("--stdin", "passes_stdin", is_flag=True, help="Pass this input on to the command.")
 @options.as_json
 @click.argument("words", nargs=-1, metavar="[-- COMMAND...]")
 @options.where("firstbell", predicts=False)
@@ -50,6 +52,7 @@ def command(
     idle: float | None,
     background: bool,
     on_timeout: Action | None,
+    passes_stdin: bool,
     as_json: bool,
     words: tuple[str, ...],
 ) -> None:
@@ -74,6 +77,8 @@ def command(
             raise click.UsageError(
                 "--on-timeout is for commands: a tool's --timeout always stops it."
             )
+        if passes_stdin:
+            raise click.UsageError("--stdin is for commands: a tool takes --arguments.")
         if not server:
             server = "server"
             given[server] = servers.endpoint(words, url, headers, transport)
@@ -84,7 +89,7 @@ def command(
             "Give a command after --; or --tool with --server, --url or a server's command "
             "after --."
         )
-    order = Order(config, call, trust, given)
+    order = Order(config, call, trust, given, passes_stdin)
     if sys.stderr.isatty():
         from .live import Display
 
@@ -92,5 +97,20 @@ def command(
             result = detach.run(order, display.draw)
     else:
         result = detach.run(order, None)
+    if isinstance(call, Bash) and not passes_stdin and _input_is_waiting():
+        result["warnings"].append(
+            "The command got none of the input piped here. --stdin passes it on."
+        )
     outcome.report(result, as_json)
     sys.exit(outcome.status(result, ours=isinstance(call, Bash)))
+
+
+def _input_is_waiting() -> bool:
+    """Programs often leave an empty pipe there, which is no reason to warn."""
+    import fcntl
+    import termios
+
+    try:
+        return not os.isatty(0) and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
+    except OSError:
+        return False

@@ -63,7 +63,8 @@ class Judge:
         advice = " ".join(filter(None, (compared.remedy or cause.remedy, _room_for(seen.size))))
         found: list[Change] = []
         if configured and (mistake := configured.mistake_in(compared.origins)):
-            if mistake.code in ("unknown-name", "wrong-unit"):
+            is_said = f"{mistake.setting}=" in " ".join(set_by) and "ignored" in " ".join(set_by)
+            if mistake.code in ("unknown-name", "wrong-unit") and not is_said:
                 set_by.append(mistake.message)
             where = place(mistake.path, mistake.line)
             advice = f"First mend {where}. {mistake.suggestion}"

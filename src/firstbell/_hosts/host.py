@@ -85,6 +85,7 @@ class Host(ABC):
     is_established = True  # its limits are known well enough to predict a call
     runs_commands = True
     instructions = "AGENTS.md"  # where a user tells its model how to work
+    limit_variables: ClassVar[tuple[str, ...]] = ()
     # Commands that it may treat unlike others, by what they do.
     odd_commands: ClassVar[Mapping[str, str]] = {}
     unread_sources = ""  # a sentence on places that define servers, which firstbell does not read

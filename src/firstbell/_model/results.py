@@ -1,6 +1,6 @@
 """What a call gives back."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Protocol
 
@@ -13,10 +13,12 @@ class _Job(Protocol):
 
     async def wait(self, *, timeout: float | None = None) -> "Result": ...
     async def stop(self) -> "Result": ...
+    async def read(self, offset: int, limit: int | None, pattern: str | None) -> str: ...
+    def stream(self) -> AsyncIterator[str]: ...
 
 
 class Task:
-    """A call that its caller no longer waits for. Its timers keep counting. A session makes it."""
+    """A call that its caller does not wait for. Its timers keep counting. A session makes it."""
 
     __slots__ = ("_job",)
 
@@ -43,6 +45,19 @@ class Task:
     async def stop(self) -> "Result":
         """End the task, and give its final result."""
         return await self._job.stop()
+
+    async def read(
+        self, *, offset: int = 0, limit: int | None = None, pattern: str | None = None
+    ) -> str:
+        """`limit` characters of the output so far, from `offset`; 20,000 by default.
+
+        With `pattern`, a regular expression, it is the lines that match, each with its offset.
+        """
+        return await self._job.read(offset, limit, pattern)
+
+    def stream(self) -> AsyncIterator[str]:
+        """All the output, from its start, as it arrives. A slow reader holds nothing back."""
+        return self._job.stream()
 
 
 @dataclass(frozen=True)

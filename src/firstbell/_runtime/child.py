@@ -46,7 +46,7 @@ class Child(asyncio.SubprocessProtocol):
                 *argv,
                 stderr=subprocess.PIPE,
                 cwd=folder,
-                env=None if far else endpoint.env,
+                env=keeper.environment() if far else endpoint.env,
                 pass_fds=far,
                 start_new_session=True,
             )

@@ -48,19 +48,22 @@ def run(order: Order, live: Callable[..., None] | None) -> dict[str, Any]:
 
 def _supervise(starter: socket.socket, order: Order, live: bool) -> None:
     os.setsid()
+    stdin = os.dup(0) if order.passes_stdin else None
     # Whoever reads this command's output waits until every copy of the pipe is closed.
     nothing = os.open(os.devnull, os.O_RDWR)
     for fd in (0, 1, 2):
         os.dup2(nothing, fd)
     for fd in map(int, os.listdir("/dev/fd")):
-        if fd > 2 and fd != starter.fileno():
+        if fd > 2 and fd not in (starter.fileno(), stdin):
             with suppress(OSError):
                 os.close(fd)
 
     from .launch import launch
 
     # The keepers' parent starts on another core while this process imports asyncio.
-    parent = launch() if isinstance(order.call, Bash) else None
+    parent = launch(stdin) if isinstance(order.call, Bash) else None
+    if stdin is not None:
+        os.close(stdin)
 
     from . import supervisor
 

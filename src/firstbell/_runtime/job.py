@@ -6,13 +6,15 @@ timers run on. A subclass does the work, reports events to `watch`, and calls `f
 """
 
 import asyncio
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from .._model import durations
+from .._model.events import Kind
 from .._model.plan import Plan
 from .._model.results import Result, Task
 from .._model.timers import Timer
@@ -29,7 +31,10 @@ class Job(ABC):
         self.watch = Watch(plan.timers, self._rang)
         self.warnings = plan.warnings  # every result of the job starts with these
         self.moved = False
+        self.is_task = False  # someone holds its task, so its output is kept
         self.stopping = False
+        self.observer: Callable[..., None] | None = None  # hears each kind of event, with details
+        self._news: asyncio.Future[None] | None = None
         self.bell: Timer | None = None  # the last that rang
         self._store = store
         self._loop = asyncio.get_running_loop()
@@ -62,6 +67,26 @@ class Job(ABC):
         self.halt(None)
         return await self.wait()
 
+    def stream(self) -> AsyncIterator[str]:
+        from . import reading
+
+        return reading.follow(self)
+
+    async def read(self, offset: int, limit: int | None, pattern: str | None) -> str:
+        from . import reading
+
+        path = self.path if os.path.exists(self.path) else os.devnull
+        most = reading.PAGE if not limit else 2**62
+        return (await reading.read(path, offset, limit, pattern, most=most)).text
+
+    def news(self) -> "asyncio.Future[None]":
+        """Resolves when there is more output, or the job has ended."""
+        if self.done:
+            return self.released
+        if self._news is None:
+            self._news = self._loop.create_future()
+        return self._news
+
     def halt(self, bell: Timer | None) -> None:
         """Stop the work, because a timer rang or, with no bell, because someone asked."""
         if not self.stopping and not self.done:
@@ -73,8 +98,10 @@ class Job(ABC):
         if self.warnings:
             result = replace(result, warnings=self.warnings + result.warnings)
         self.watch.close()
+        self._announce("ended", bell=result.bell, status=result.status)
         self.ended.set_result(result)
         self._release()
+        self._wake_readers()
 
     def receipt(self) -> Result:
         """The `background` result for this moment."""
@@ -111,6 +138,7 @@ class Job(ABC):
             self.ended.cancel()  # which does something only if the event loop is shutting down
             self.watch.close()
             self._release()
+            self._wake_readers()
 
     def _sent(self) -> None:
         self.watch.note("sent")
@@ -125,8 +153,18 @@ class Job(ABC):
             self._move(bell)
 
     def _move(self, bell: Timer | None) -> None:
-        self.moved, self.bell = True, bell
+        self.moved, self.is_task, self.bell = True, True, bell
+        self._announce("moved", bell=bell.name if bell else None)
         self._release()
+
+    def _announce(self, kind: Kind, **details: object) -> None:
+        if self.observer:
+            self.observer(kind, elapsed_s=self._elapsed(), **details)
+
+    def _wake_readers(self) -> None:
+        if self._news:
+            self._news.set_result(None)
+            self._news = None
 
     def _release(self) -> None:
         if not self.released.done():

@@ -14,12 +14,16 @@ class Parent(NamedTuple):
     control: socket.socket
 
 
-def launch() -> Parent:
+def launch(stdin: int | None = None) -> Parent:
+    """Commands read the descriptor `stdin`, or else nothing."""
+    passed = [] if stdin is None else [stdin]
     ours, theirs = socket.socketpair()
     with theirs:
         try:
             process = subprocess.Popen(
-                keeper.command("parent", "portable" if PORTABLE else "native"),
+                keeper.command("parent", "portable" if PORTABLE else "native", *map(str, passed)),
+                env=keeper.environment(),
+                pass_fds=passed,
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

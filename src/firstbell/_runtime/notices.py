@@ -1,6 +1,7 @@
 """What a result says when a bell has rung."""
 
 from .._model import durations
+from .._model.text import one_line
 from .._model.timers import Timer, describe
 
 UNKNOWN_OUTCOME = (
@@ -33,3 +34,10 @@ def upcoming(due: tuple[float, Timer] | None) -> str:
     if due is None:
         return "No timer will stop it."
     return f"If nothing changes, {due[1].name} stops it in {durations.show(max(1, round(due[0])))}."
+
+
+def progress(done: object, total: object, message: object) -> str:
+    """The values are a server's, so they can be anything."""
+    numbers = [str(n)[:20].removesuffix(".0") for n in (done, total) if isinstance(n, int | float)]
+    said = [" of ".join(numbers), one_line(str(message), 300) if message else ""]
+    return f"Latest progress: {', '.join(filter(None, said))}"

@@ -13,3 +13,4 @@ class Order(NamedTuple):
     call: Bash | Tool
     trust: tuple[str, ...]
     servers: Mapping[str, Endpoint]  # given on the command line
+    passes_stdin: bool = False

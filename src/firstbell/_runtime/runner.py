@@ -6,7 +6,7 @@ so they use it directly.
 
 import asyncio
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, Self
@@ -15,13 +15,16 @@ from .. import _config
 from .._config import Config
 from .._model.calls import Bash, Tool
 from .._model.errors import FirstbellError
+from .._model.events import Event, ToolInfo
 from .._model.plan import Plan
 from .._model.results import Result
 from .._model.servers import Endpoint
 from .._model.timers import Timer
 from . import require_posix
+from .announce import Announcer
 from .job import Job
 from .launch import Parent
+from .options import Options
 from .shell import BashJob, Shell
 from .store import Store
 
@@ -37,19 +40,20 @@ class Runner:
     def __init__(
         self,
         config: Config,
+        options: Options,
         *,
-        trust: Iterable[str] = (),
         servers: Mapping[str, Endpoint] | None = None,
         keepers: Parent | None = None,
     ) -> None:
         require_posix()
+        self.options = options
         self.store = Store()
-        self.tasks: dict[str, Job] = {}  # the jobs that moved: those running, and the last to end
+        self.tasks: dict[str, Job] = {}  # those running, and the last to end
         self._config = config
-        self._trust = frozenset(trust)
+        self._announcer = Announcer(options.on_event)
         self._given_servers = servers or {}
-        self._environ = dict(config._host.environ)
-        self._shell = Shell(_project(config), self._environ, keepers)
+        self._environ = dict(config._host.environ if options.env is None else options.env)
+        self._shell = Shell(_project(config), self._environ, keepers, plain=options.plain)
         self._servers: Servers | None = None
         self._running: set[Job] = set()
         self._finished: list[str] = []
@@ -72,12 +76,13 @@ class Runner:
     def plan_command(self, call: Bash) -> Plan:
         """Under the settings as they are now."""
         self._refresh()
+        if self.options.on_timeout and not call.on_timeout:
+            call = replace(call, on_timeout=self.options.on_timeout)
         return _config.plan(self._config, call)
 
     def start(self, call: Bash | Tool, early: Timer | None = None) -> Job:
         """`early` is one more timer for a command."""
-        if self._state != "open":
-            raise FirstbellError("run calls inside `async with Session(...) as session`")
+        self._require_open()
         job: Job
         if isinstance(call, Bash):
             plan = self.plan_command(call)
@@ -92,9 +97,27 @@ class Runner:
         else:
             raise FirstbellError("a call is a Bash or a Tool")
         job.warnings = self._stale_settings + job.warnings
-        self._running.add(job)
-        job.ended.add_done_callback(lambda _: self._running.discard(job))
+        self._own(job)
+        if self._announcer.is_heard:
+            job.observer = lambda kind, **more: self._announcer(Event(kind, job.id, call, **more))
+            job.observer("started")
         return job
+
+    def keep(self, job: Job) -> None:
+        """Make the job one of the session's tasks."""
+        job.is_task = True
+        self.tasks[job.id] = job
+        job.ended.add_done_callback(lambda _: self._retire(job))
+
+    async def tools(self, server: str) -> list[ToolInfo]:
+        self._require_open()
+        self._refresh()
+        job = self._connections().list_tools(self.store, self._config, server)
+        self._own(job)
+        result = await self.follow(job)
+        if result.status != "ok":
+            raise FirstbellError(f"the tools of {server!r} cannot be listed. {result.text}")
+        return job.tools
 
     async def follow(self, job: Job) -> Result:
         """Wait until the job ends or moves. Cancelling this stops it."""
@@ -106,16 +129,23 @@ class Runner:
             raise
         if not job.moved:
             return job.ended.result()
-        self.tasks[job.id] = job
-        job.ended.add_done_callback(lambda _: self._retire(job))
+        self.keep(job)
         return job.receipt()
+
+    def _require_open(self) -> None:
+        if self._state != "open":
+            raise FirstbellError("run calls inside `async with Session(...) as session`")
+
+    def _own(self, job: Job) -> None:
+        self._running.add(job)
+        job.ended.add_done_callback(lambda _: self._running.discard(job))
 
     def _connections(self) -> "Servers":
         if self._servers is None:
             from .mcp.servers import Servers
 
             self._servers = Servers(
-                self._shell.project, self._environ, self._trust, self._given_servers
+                self._shell.project, self._environ, self.options, self._given_servers
             )
         return self._servers
 
@@ -143,6 +173,7 @@ class Runner:
         if self._servers:
             await self._servers.close()
         await self._shell.pool.close()
+        await self._announcer.close()
 
 
 def _project(config: Config) -> str:

@@ -15,7 +15,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from .._files import disk
-from .._model import output
+from .._model import output, terminal
 from .._model.calls import Bash
 from .._model.errors import FirstbellError
 from .._model.plan import Plan
@@ -30,13 +30,18 @@ from .store import Store
 _MAY_CHANGE_FOLDER = re.compile(r"\b(?:cd|pushd|popd|source|eval)\b|(?<![^\s;&|(])\.\s")
 _KEEPER_PATIENCE = 6.0  # past its own grace, and its patience with the unkillable
 _NO_CAP = 2**62
+_NOTHING = output.Sample.of(b"")
+_RENDERED_AT_ONCE = 1 << 14  # more is rendered in a thread, so that it holds up no timer
 _LONGEST_ARGUMENT = 30_000  # characters, each of up to 4 bytes; Linux allows 128 KiB
 
 
 class Shell:
     """What a session's Bash calls share."""
 
-    def __init__(self, project: str, environ: Mapping[str, str], keepers: Parent | None) -> None:
+    def __init__(
+        self, project: str, environ: Mapping[str, str], keepers: Parent | None, *, plain: bool
+    ) -> None:
+        self.plain = plain
         self.project = self.folder = project
         self.pool = Pool(environ, keepers)
         self.program = shutil.which("bash", path=environ.get("PATH")) or "/bin/bash"
@@ -77,11 +82,27 @@ class BashJob(Job):
         super().__init__(store, plan)
         self._shell = shell
         self._command = call.command
+        self._call = call
         self._folder = shell.folder
+        if call.cwd is not None:
+            self._folder = os.path.realpath(os.path.join(shell.project, call.cwd))
+        self._env = {
+            os.fsencode(name): None if value is None else os.fsencode(value)
+            for name, value in (call.env or {}).items()
+        }
+        # Whether the keeper is to report output. That costs a message for each few milliseconds.
+        self._watched = any(timer.binding != "wall" for timer in plan.timers)
         self._line: Line | None = None
         self._patience: asyncio.TimerHandle | None = None
-        self._marker = self.path + ".pwd" if _MAY_CHANGE_FOLDER.search(call.command) else None
+        carries = call.cwd is None and _MAY_CHANGE_FOLDER.search(call.command)
+        self._marker = self.path + ".pwd" if carries else None
         self._drive(self._perform())
+
+    def news(self) -> "asyncio.Future[None]":
+        if not self._watched and self._line:
+            self._line.say("watch")
+        self._watched = True
+        return super().news()
 
     def _state_for_receipt(self) -> tuple[str | None, str]:
         self._store.keep(self.path)
@@ -90,7 +111,7 @@ class BashJob(Job):
             f"{notices.upcoming(self.watch.upcoming())}"
         )
         if latest := self._store.latest(self.id):
-            state += f"\nLatest output:\n{latest}"
+            state += f"\nLatest output:\n{terminal.render(latest) if self._shell.plain else latest}"
         return self.path, state
 
     async def _perform(self) -> Result:
@@ -100,18 +121,21 @@ class BashJob(Job):
                 [f"firstbell could not start the command: {message[1]}.", *self._shell.recover()]
             )
             return Result("failed", text, elapsed_s=self._elapsed())
-        if message[0] == "gone":
-            return self._result(_Ending(stopped=True))
-        return self._result(_Ending(*message[1:]))
+        ending = _Ending(stopped=True) if message[0] == "gone" else _Ending(*message[1:])
+        if self._shell.plain and (ending.size or 0) > _RENDERED_AT_ONCE:
+            return self._result(ending, await asyncio.to_thread(self._sample, ending.size))
+        return self._result(ending, self._sample(ending.size))
 
     async def _run(self) -> Message:
         ended: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
         pool = self._shell.pool
-        watch = any(timer.binding != "wall" for timer in self.plan.timers)
+        if self._call.cwd is not None and not os.path.isdir(self._folder):
+            return "failed", f"its working folder {self._folder} does not exist"
         try:
             argv = [self._shell.program, "-c", "--", self._fitted(self._script()), "bash"]
+            stdin = None if self._call.stdin is None else await self._input_file(self._call.stdin)
         except OSError as error:
-            return "failed", f"it is long, and cannot be written to a file ({error.strerror})"
+            return "failed", f"it or its input cannot be written to a file ({error.strerror})"
         cap = self.plan.output.cap.size if self.plan.output.cap else _NO_CAP
         while True:
             try:
@@ -122,13 +146,14 @@ class BashJob(Job):
                 pool.give_back(line)
                 return "ended", *_Ending(size=0, stopped=True)
             # A keeper that died while idle cannot have started anything.
-            if line.say("run", argv, self._folder, self.path, cap, watch):
+            if line.say("run", self._watched, argv, self._folder, self._env, stdin, self.path, cap):
                 break
 
         def hear(message: Message) -> None:
             if message[0] == "active":
                 self.watch.note("headers")
                 self.watch.note("progress")
+                self._wake_readers()
                 return
             line.hear = self._line = None
             self.watch.close()
@@ -159,13 +184,16 @@ class BashJob(Job):
         if len(script) <= _LONGEST_ARGUMENT:
             return script
         self._store.save(path := self.path + ".sh", os.fsencode(script))
-
-        def remove(_: object) -> None:
-            with suppress(OSError):
-                os.unlink(path)
-
-        self.ended.add_done_callback(remove)
+        self.ended.add_done_callback(lambda _: _remove(path))
         return f'eval -- "$(<{shlex.quote(path)})"'
+
+    async def _input_file(self, stdin: str | bytes) -> str:
+        """Unlike a pipe, a file blocks nobody, whether the command reads it or not."""
+        path = self.path + ".in"
+        self.ended.add_done_callback(lambda _: _remove(path))  # if no keeper got to do so
+        data = stdin if isinstance(stdin, bytes) else output.encode(stdin)
+        await asyncio.to_thread(self._store.save, path, data)
+        return path
 
     def _interrupt(self) -> None:
         if line := self._line:
@@ -173,17 +201,27 @@ class BashJob(Job):
             # A command can freeze its keeper. Killed, it leaves the tree to its parent.
             self._patience = asyncio.get_running_loop().call_later(_KEEPER_PATIENCE, line.kill)
 
-    def _result(self, ending: _Ending) -> Result:
+    def _sample(self, size: int | None) -> output.Sample | str:
+        """The two ends of the output, or why it is lost."""
+        if size == 0:
+            return _NOTHING
+        try:
+            if not self._shell.plain:
+                return disk.sample(self.path, self.plan.output.wanted, size)
+            from .reading import plain_sample
+
+            return plain_sample(self.path, self.plan.output.wanted, size or _NO_CAP)
+        except FirstbellError as error:
+            return f"The output is lost: {error}" if size else _NOTHING
+
+    def _result(self, ending: _Ending, sample: output.Sample | str) -> Result:
         cut_short = self._cut_short(ending)
         code = None if cut_short else ending.code
-        warnings = self._carry_folder(exited=not cut_short)
-        sample = output.Sample.of(b"")
-        if ending.size != 0:
-            try:
-                sample = disk.sample(self.path, self.plan.output.wanted, ending.size)
-            except FirstbellError as error:
-                if ending.size:
-                    warnings.append(f"The output is lost: {error}")
+        about_folder = self._carry_folder(exited=not cut_short)
+        warnings = [*about_folder]
+        if isinstance(sample, str):
+            warnings.append(sample)
+            sample = _NOTHING
         produced = output.Produced(sample, self._command, code, failed=bool(cut_short))
         shown = output.judge(self.plan.output, produced, self.path)
         if cut_short:
@@ -197,16 +235,20 @@ class BashJob(Job):
                 "The command left processes running. They end with the session, which under "
                 "`firstbell run` is now."
             )
-        incomplete = shown.form != "inline" or (cut_short and sample.size)
-        keep = self.moved or ending.lingering or incomplete
+        # The text is not the whole output if bytes were replaced in it, or rendered away.
+        altered = "\ufffd" in shown.text or sample.size != (ending.size or 0)
+        incomplete = shown.form != "inline" or altered or (cut_short and sample.size)
+        keep = self.is_task or ending.lingering or incomplete
         if keep:
             self._store.keep(self.path)
         elif sample.size:
-            with suppress(OSError):
-                os.unlink(self.path)
+            _remove(self.path)
+        text = "\n".join(filter(None, (heading, shown.text)))
+        if about_folder:  # a model sees nothing but the text, and must know where it is
+            text = "\n".join(filter(None, (text.removesuffix("\n"), *about_folder)))
         return Result(
             status,
-            "\n".join(filter(None, (heading, shown.text))),
+            text,
             exit_code=code,
             bell=bell if status == "stopped" else shown.limit,
             path=self.path if keep else None,
@@ -242,5 +284,10 @@ class BashJob(Job):
                 with open(self._marker, "rb") as file:
                     folder = os.fsdecode(file.read().removesuffix(b"\n"))
                 os.unlink(self._marker)
-        changed = os.path.isabs(folder) and folder != self._folder and exited and not self.moved
+        changed = os.path.isabs(folder) and folder != self._folder and exited and not self.is_task
         return (self._shell.enter(folder) if changed else []) + self._shell.recover()
+
+
+def _remove(path: str) -> None:
+    with suppress(OSError):
+        os.unlink(path)

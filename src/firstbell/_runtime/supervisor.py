@@ -15,6 +15,7 @@ from .._model.errors import FirstbellError, MachineError
 from .._model.results import Result, as_json
 from .job import Job
 from .launch import Parent
+from .options import Options
 from .order import Order
 from .records import Records
 from .runner import Runner
@@ -23,7 +24,7 @@ _REFRESH = 0.1
 
 
 def main(starter: socket.socket, order: Order, live: bool, parent: Parent | None) -> None:
-    config, call, trust, servers = order
+    config, call, trust, servers, _ = order
 
     def send(**message: object) -> None:
         with suppress(OSError):
@@ -39,7 +40,9 @@ def main(starter: socket.socket, order: Order, live: bool, parent: Parent | None
 
     async def supervise() -> Result | None:
         loop = asyncio.get_running_loop()
-        async with Runner(config, trust=trust, servers=servers, keepers=parent) as runner:
+        async with Runner(
+            config, Options(frozenset(trust)), servers=servers, keepers=parent
+        ) as runner:
             job = runner.start(call)
 
             def stop() -> None:

@@ -11,8 +11,18 @@ from .job import Job
 
 
 class ToolJob(Job):
+    _latest_progress: tuple[object, object, object] | None = None
+
     def _state_for_receipt(self) -> tuple[str | None, str]:
-        return None, f"It is still running. {notices.upcoming(self.watch.upcoming())}"
+        state = f"It is still running. {notices.upcoming(self.watch.upcoming())}"
+        if self._latest_progress:
+            state += f"\n{notices.progress(*self._latest_progress)}"
+        return None, state
+
+    def _progressed(self, progress: object, total: object, message: object) -> None:
+        self.watch.note("progress")
+        self._latest_progress = progress, total, message
+        self._announce("progress", progress=progress, total=total, message=message)
 
     def _answered(
         self, answer: Mapping[str, Any], declared: int | None
@@ -21,7 +31,7 @@ class ToolJob(Job):
         fitted = content.fit(answer, self.plan.output, declared, self._store, self.id)
         shown = fitted.shown
         path = None if shown.form == "inline" else self.path
-        if self.moved and not path:
+        if self.is_task and not path:
             with suppress(OSError):
                 self._store.save(self.path, output.encode(shown.text))
                 path = self.path

@@ -29,6 +29,7 @@ class RelayedJob(ToolJob):
         super().__init__(relay.store, plan)
         self.request = request
         self._relay = relay
+        self._words = relay.known.words
         self._name = str(rpc.params(request).get("name"))
         self.what = f"call to {self._name}"
         # Whoever waits now hears the server's progress, under the token that they gave.
@@ -41,7 +42,7 @@ class RelayedJob(ToolJob):
         self._relay.dispatch(self)
 
     def progress(self, message: Json) -> None:
-        self.watch.note("progress")
+        self._progressed(*map(rpc.params(message).get, ("progress", "total", "message")))
         for token in self._listeners:
             if token is not None:
                 stdio.send(message | {"params": rpc.params(message) | {"progressToken": token}})
@@ -74,7 +75,7 @@ class RelayedJob(ToolJob):
 
     async def cancel(self) -> Json:
         if self.done:
-            return rpc.text("That call had already ended. task_wait gives its result.")
+            return rpc.text(f"That call had already ended. {self._words.wait} gives its result.")
         await self.stop()
         return self._as_tool_result() | {"isError": False}
 
@@ -105,7 +106,7 @@ class RelayedJob(ToolJob):
         self.finish(result)
 
     def _receipt_for_client(self) -> Json:
-        return rpc.text(f"{self.receipt().text}\n{tasks.next_step(self.id, self._waits)}")
+        return rpc.text(f"{self.receipt().text}\n{self._words.next_step(self.id, self._waits)}")
 
     def _as_tool_result(self) -> Json:
         if isinstance(self._reply.get("result"), dict):
@@ -118,11 +119,12 @@ class RelayedJob(ToolJob):
         if result.bell is None:
             return result, answer
         self._relay.known.add(self.id)
-        notes = [f"The result is over {result.bell}. {tasks.how_to_read(self.id)}"]
+        notes = [f"The result is over {result.bell}. {self._words.how_to_read(self.id)}"]
         if rest:
             self._relay.known.add(f"{self.id}-rest")
             notes.append(
-                f'Its other parts are JSON, which task_read gives for {{"id": "{self.id}-rest"}}.'
+                f"Its other parts are JSON, which {self._words.read} gives for "
+                f'{{"id": "{self.id}-rest"}}.'
             )
         text = {"type": "text", "text": "\n".join([*notes, result.text])}
         kept = {key: value for key, value in answer.items() if key != "structuredContent"}

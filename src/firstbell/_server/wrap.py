@@ -18,6 +18,7 @@ from .._model.servers import Endpoint
 from .._model.timers import Binding, Timer
 from .._runtime import content, notices
 from .._runtime.store import Store
+from .._runtime.toolkit import TaskTools
 from .._runtime.watch import Watch
 from . import rpc, stdio, tasks, upstream
 from .relayed import RelayedJob
@@ -41,7 +42,7 @@ class _Open(NamedTuple):
 class Relay:
     def __init__(self, endpoint: Endpoint, plan: Plan, early: Timer) -> None:
         self.store = Store()
-        self.known = tasks.Tasks(self.store, early.seconds, plan.output)
+        self.known = tasks.Tasks(self.store, TaskTools(early.seconds, plan.output))
         self.declared: dict[str, int | None] = {}
         self._endpoint = endpoint
         enforced = wrapping.enforced(plan)
@@ -105,7 +106,7 @@ class Relay:
             self._ask(message, self._timed(message, timers, "sent"))
         elif method != "tools/call" or "task" in params:  # the protocol's own tasks need no help
             self._ask(message, _Open(message))
-        elif params.get("name") in tasks.NAMES and (
+        elif params.get("name") in self.known.words.names and (
             params["name"] not in self.declared or self.known.knows(message)
         ):
             self._requests.start(message, self._own_tool(message))

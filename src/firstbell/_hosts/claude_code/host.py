@@ -22,6 +22,7 @@ from .setup import Setup
 class ClaudeCode(Host):
     title = "Claude Code"
     instructions = "CLAUDE.md"
+    limit_variables = tuple(names.VARIABLES)
     odd_commands: ClassVar[Mapping[str, str]] = {
         "starts with sleep": "sleep 1",
         "runs git or cannot be split": "git gc",

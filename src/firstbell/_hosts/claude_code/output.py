@@ -57,6 +57,9 @@ def of_command(settings: Settings) -> OutputRules:
     if not rule(rules.BYTE_WINDOW):
         inline, failure = min(inline, window), min(failure, window)
     saved = _saved(Limit("bash.inline", inline, unit, origins), saved_effect)
+    if rule(rules.SAVED_END):
+        each_end = min(PREVIEW, inline) // 2
+        saved = replace(saved, head=each_end, tail=each_end)
     excerpt = _excerpt(settings, Limit("bash.failure_excerpt", failure, unit, failure_origins))
     if rule(rules.BYTE_WINDOW):
         end_lost = (

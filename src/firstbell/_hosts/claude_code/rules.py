@@ -137,6 +137,9 @@ EXCERPT = fixed("bash.failure_excerpt", "A longer one is cut to this much, from 
 INLINE = fixed("bash.inline", "A valid result is inline up to", 30_000)
 WINDOW_MOST = fixed("bash.inline", "The largest read-back window", 150_000)
 UNIT = Rule("bash.inline", "Inline limits count", always("UTF-16 units"), ours="characters")
+SAVED_END = Rule(
+    "bash.inline", "A saved output's preview has its end too", always(False), ours=True
+)
 MAX_CHARS_KEY = added("bash.inline", "`bashOutputMaxChars` is read", "2.1.261", "documented")
 MAX_CHARS_RANGE = fixed("bash.inline", "`bashOutputMaxChars` is clamped to", (4_000, 128_000))
 KEY_BEATS_VARIABLE = Rule(

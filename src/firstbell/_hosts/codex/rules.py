@@ -1,8 +1,10 @@
 """Codex's rule table."""
 
-from ..rules import Table, fixed
+import math
 
-MEASURED = ["0.177.3"]
+from ..rules import Rule, Step, Table, always, fixed
+
+MEASURED = ["0.144.5", "0.177.3"]
 
 DEFAULT_MODEL = fixed("settings", "The default model", "gpt-6.3-astra")
 SCRIPT_MODELS = fixed(
@@ -29,8 +31,18 @@ ONE_SHOT = fixed(
 STARTUP = fixed("mcp.connect", "The default, for the handshake and again for `tools/list` (s)", 30)
 GRACE_MS = fixed("mcp.connect", "A turn waits for a server that is not `required` (ms)", 1000)
 TOOL = fixed("mcp.wall", "The default; progress does not extend it (s)", 300)
-SCRIPT_YIELD_MS = fixed("mcp.background", "A script yields, and runs on, after (ms)", 30_000)
-LATE_FROM = fixed("mcp.background", "A wait of at least this lasts one second longer (s)", 10)
+SCRIPT_YIELD_MS = Rule(
+    "mcp.background",
+    "A script yields, and runs on, after (ms)",
+    always(10_000),
+    Step("0.177.3", 30_000, "measured", after="0.144.5"),
+)
+LATE_FROM = Rule[float](
+    "mcp.background",
+    "A wait of at least this lasts one second longer (s)",
+    always(math.inf),
+    Step("0.177.3", 10, "measured", after="0.144.5"),
+)
 
 TOKENS = fixed("output.tokens", "The default `tool_output_token_limit`, at 4 bytes each", 10_000)
 UNKNOWN_MODEL_TOKENS = fixed(

@@ -158,9 +158,12 @@ def _cuts(host: Layered, wrapper: int, only: Verdict | None, exit_line: str = ""
         head = size * host.rule(rules.HEAD_PERCENT) // 100
         effect = (
             f"The model sees a file's path, the head and the tail. {values.THRESHOLD[-1]} raises "
-            f"the limit, up to {most:,} bytes."
+            "the limit"
         )
+        effect += f", up to {most:,} bytes." if most else "."
         limit = Limit("output.chars", size, "UTF-16 units", origins)
         cuts.append(cut(limit, head=head, tail=size - head, one_block_only=True, effect=effect))
+    if most is None:
+        return cuts
     effect = "The model sees a file's path and the head. No setting raises the limit."
     return [*cuts, cut(Limit("output.bytes", most, "bytes"), head=most, effect=effect)]

@@ -26,6 +26,7 @@ _NAMES = ("opencode.json", "opencode.jsonc")
 
 class OpenCode(Layered):
     title = "OpenCode"
+    limit_variables = (entries.BASH_VARIABLE,)
     rules = rules.TABLE
     program, package = "opencode", "opencode-ai"
     real_keys = ("timeout", entries.GLOBAL[-1], entries.BASH_VARIABLE)

@@ -2,7 +2,7 @@
 
 from ..rules import Table, fixed
 
-MEASURED = ["1.19.5"]
+MEASURED = ["1.17.11", "1.19.5"]
 
 BASH_MS = fixed(
     "bash.timeout", "The default; the command is stopped, and there is no ceiling (ms)", 120_000

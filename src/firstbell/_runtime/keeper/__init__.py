@@ -14,3 +14,9 @@ def command(module: str, *arguments: str) -> list[str]:
     folder = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     code = f"import sys; sys.path.append({folder!r}); import keeper.{module} as m; m.main()"
     return [sys.executable, "-I", "-S", "-c", code, *arguments]
+
+
+def environment() -> dict[str, str]:
+    """Only what starts the interpreter: a command can read its ancestors' environments."""
+    needed = ("LD_", "DYLD_", "LANG", "LC_")
+    return {name: value for name, value in os.environ.items() if name.startswith(needed)}

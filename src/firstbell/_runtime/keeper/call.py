@@ -1,9 +1,12 @@
 """A keeper: runs one command at a time for a session, and outlives none of them.
 
-It hears `("env", mapping)`, `("run", argv, folder, path, cap, watch)` and `("stop",)`. It says
-`("ready", pid)` whenever it is free, `("active",)` on output if asked to watch, and for each run
-`("failed", reason)` or `("ended", code, size, stopped, trouble, lingering)`.
+It hears `("env", mapping)`, `("run", watch, argv, folder, env, stdin, path, cap)`, `("watch",)` and
+`("stop",)`. It says `("ready", pid)` whenever it is free, `("active",)` on output if asked to
+watch, and for each run `("failed", reason)` or `("ended", code, size, stopped, trouble,
+lingering)`.
 """
+
+from __future__ import annotations
 
 import os
 import select
@@ -12,6 +15,10 @@ import time
 from . import wire
 from .spool import Spool
 from .tree import Tree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _REPORT_EVERY = 0.005
 _STRAGGLERS = 0.025  # for the last words of `cmd > >(tee log)`
@@ -29,7 +36,8 @@ class Keeper:
         self._spool: Spool | None = None
         self._caller_gone = False
         self._stop = False
-        self._request: tuple[list[str], str, str, int, bool] | None = None
+        self._watch = False
+        self._request: tuple[Any, ...] | None = None
 
     def serve(self) -> None:
         self._say("ready", os.getpid())
@@ -39,14 +47,24 @@ class Keeper:
                 self._request = None
                 self._run(*request)
 
-    def _run(self, argv: list[str], folder: str, path: str, cap: int, watch: bool) -> None:
+    def _run(
+        self,
+        argv: list[str],
+        folder: str,
+        own_env: dict[bytes, bytes | None],
+        stdin: str | None,
+        path: str,
+        cap: int,
+    ) -> None:
         spool = None
         try:
             spool = Spool(path, cap, self._tree.adopts)
             try:
                 os.chdir(folder)
                 self._env[b"PWD"] = os.fsencode(folder)
-                self._tree.spawn(argv, self._env, spool.inlet)
+                self._tree.spawn(argv, self._env_with(own_env), spool.inlet, stdin)
+                if stdin:
+                    os.unlink(stdin)
             finally:
                 os.close(spool.inlet)
         except (OSError, ValueError) as error:
@@ -57,20 +75,25 @@ class Keeper:
         self._spool = spool
         self._poll.register(spool.pipe, select.POLLIN)
         try:
-            self._keep(spool, watch)
+            self._keep(spool)
         finally:
             if self._spool:
                 self._poll.unregister(spool.pipe)
             self._spool = None
             spool.close()
 
-    def _keep(self, spool: Spool, watch: bool) -> None:
+    def _env_with(self, own: dict[bytes, bytes | None]) -> dict[bytes, bytes]:
+        if not own:
+            return self._env
+        return {name: value for name, value in (self._env | own).items() if value is not None}
+
+    def _keep(self, spool: Spool) -> None:
         tree = self._tree
         alive, reported, quiet_until = True, 0, 0.0
         while tree.status is None and not (self._stop or spool.trouble or self._leaving()):
-            if self._wait(_REPORT_EVERY if watch and reported < spool.size else None):
+            if self._wait(_REPORT_EVERY if self._watch and reported < spool.size else None):
                 alive = tree.reap()
-            if watch and reported < spool.size and time.monotonic() >= quiet_until:
+            if self._watch and reported < spool.size and time.monotonic() >= quiet_until:
                 reported, quiet_until = spool.size, time.monotonic() + _REPORT_EVERY
                 self._say("active")
         if tree.status is None:
@@ -122,7 +145,9 @@ class Keeper:
         elif message[0] == "env":
             self._env = message[1]
         elif message[0] == "run":
-            self._request, self._stop = message[1:], False
+            self._watch, self._request, self._stop = message[1], message[2:], False
+        elif message[0] == "watch":
+            self._watch = True
         else:
             self._stop = True
 

@@ -16,7 +16,7 @@ def main() -> None:
     tree = Tree(portable=False)
     os.environb[b"PATH"] = env.get(b"PATH", os.defpath.encode())
     try:
-        tree.spawn(argv, env, None)
+        tree.spawn(argv, env)
     except (OSError, ValueError) as error:
         print(
             f"its command could not be started: {getattr(error, 'strerror', error)}",

@@ -12,9 +12,12 @@ from .tree import Tree, kill_strays
 
 
 def main() -> None:
-    portable = sys.argv[1:] == ["portable"]
+    portable, inherited = sys.argv[1] == "portable", sys.argv[2:]
     control = socket.socket(fileno=os.dup(0))
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    # Commands inherit this input.
+    stdin = int(inherited[0]) if inherited else os.open(os.devnull, os.O_RDONLY)
+    os.dup2(stdin, 0)
+    os.close(stdin)
     os.chdir("/")
     tree = Tree(portable)
     keepers: set[int] = set()

@@ -43,9 +43,19 @@ class Tree:
         os.close(self.wakeup)
         os.close(self._writer)
 
-    def spawn(self, argv: list[str], env: Mapping[bytes, bytes], output: int | None) -> None:
-        """Start a session of its own. With `output`, it reads nothing and writes there."""
-        actions = [] if output is None else [(os.POSIX_SPAWN_DUP2, output, fd) for fd in (1, 2)]
+    def spawn(
+        self,
+        argv: list[str],
+        env: Mapping[bytes, bytes],
+        output: int | None = None,
+        stdin: str | None = None,
+    ) -> None:
+        """Start a session of its own. It writes to `output`, and reads the file `stdin`."""
+        actions: list[tuple[object, ...]] = []
+        if output is not None:
+            actions += [(os.POSIX_SPAWN_DUP2, output, fd) for fd in (1, 2)]
+        if stdin:
+            actions.append((os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0))
         self.status = None
         self.leader = os.posix_spawnp(
             argv[0], argv, env, file_actions=actions, setsid=True, setsigdef=_DEFAULT_IN_CHILDREN

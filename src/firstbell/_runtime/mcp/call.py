@@ -4,16 +4,18 @@ import asyncio
 from dataclasses import replace
 
 import anyio
-from mcp import MCPError
+from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
-from mcp_types import CallToolResult, ContentBlock, TextContent
+from mcp_types import CallToolResult
 
 from ..._model.calls import Tool
+from ..._model.events import ToolInfo
 from ..._model.plan import Plan
 from ..._model.results import Result
 from .. import content, notices
 from ..store import Store
 from ..tool_job import ToolJob
+from . import lenient
 from .connection import Connection
 from .http import EXCHANGE, Exchange
 
@@ -36,7 +38,7 @@ class ClientJob(ToolJob):
         self.watch.note("byte")
 
     def heard_junk(self, what: str) -> None:
-        self._junk = what
+        self._junk = self._junk or what
 
     def fail(self, fault: str) -> None:
         self._fault = self._fault or fault
@@ -48,7 +50,7 @@ class ClientJob(ToolJob):
         self._scope.cancel()
 
     async def _progress(self, progress: float, total: float | None, message: str | None) -> None:
-        self.watch.note("progress")
+        self._progressed(progress, total, message)
 
     async def _perform(self) -> Result:
         connection, answer = self._connection, None
@@ -72,14 +74,14 @@ class ClientJob(ToolJob):
             return self._unanswered()
         return self._result(
             {
-                "content": [_as_json(block) for block in answer.content],
+                "content": [lenient.as_json(block) for block in answer.content],
                 "structuredContent": answer.structured_content,
                 "isError": answer.is_error,
             }
         )
 
     async def _ask(self) -> CallToolResult | None:
-        connection, call = self._connection, self._call
+        connection = self._connection
         if not connection.ready.done() or connection.stale:
             self.watch.note("connecting")
             await asyncio.wait([connection.ready])
@@ -91,6 +93,10 @@ class ClientJob(ToolJob):
             await connection.list_tools(client)
         if self._scope.cancel_called:
             return None
+        return await self._request(client)
+
+    async def _request(self, client: Client) -> CallToolResult | None:
+        connection, call = self._connection, self._call
         EXCHANGE.set(self._exchange)
         self._requested = True
         self._sent()
@@ -120,7 +126,17 @@ class ClientJob(ToolJob):
         return result
 
 
-def _as_json(block: ContentBlock) -> content.Json:
-    if isinstance(block, TextContent):  # the usual block, and only its text is used
-        return {"type": "text", "text": block.text}
-    return block.model_dump(mode="json", by_alias=True, exclude_none=True)
+class ListingJob(ClientJob):
+    """Lists a server's tools, which every call does first when the list is stale."""
+
+    def __init__(self, store: Store, plan: Plan, connection: Connection, server: str) -> None:
+        connection.stale |= connection.ready.done()
+        super().__init__(store, plan, connection, Tool(server, ""))
+        self.tools: list[ToolInfo] = []
+
+    async def _request(self, client: Client) -> CallToolResult | None:
+        if self._connection.unlisted:
+            self._fault = f"did not give the whole list: {self._connection.unlisted}"
+            return None
+        self.tools = list(self._connection.tools)
+        return CallToolResult(content=[])

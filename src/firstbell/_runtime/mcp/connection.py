@@ -7,25 +7,28 @@ task of the connection's own holds it open, until it is retired and its last cal
 import asyncio
 import contextvars
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 import anyio
 from mcp import Client, MCPError
-from mcp_types import Implementation, ToolListChangedNotification
+from mcp_types import ElicitRequestParams, ElicitResult, Implementation, ToolListChangedNotification
 
 from ..._model import VERSION
+from ..._model.events import ToolInfo
 from ..._model.servers import Endpoint
+from ..._model.text import one_line
 from ..content import declared_chars
+from ..watch import Watch
+from . import lenient
 from .link import Link
+from .questions import Ask, decline
 
-_MOST_PAGES = 100
+_MOST_PAGES = 1_000
 _GOODBYE = 2.0
-# A stray print is forgiven if the server goes on to speak the protocol this soon.
-JUNK_GRACE = 3.0
 
 
 class Caller(Protocol):
-    moved: bool
+    watch: Watch
 
     def heard_bytes(self) -> None: ...
     def heard_junk(self, what: str) -> None: ...
@@ -36,12 +39,19 @@ class Connection:
     """`ready` resolves to the client, or to None with the reason in `fault`."""
 
     def __init__(
-        self, endpoint: Endpoint, folder: str, legacy: bool, on_end: Callable[["Connection"], None]
+        self,
+        endpoint: Endpoint,
+        folder: str,
+        legacy: bool,
+        on_end: Callable[["Connection"], None],
+        ask: Ask = decline,
     ) -> None:
         loop = asyncio.get_running_loop()
         self.endpoint = endpoint
         self.callers: set[Caller] = set()
         self.declared: dict[str, int | None] = {}
+        self.tools: list[ToolInfo] = []
+        self.unlisted = ""  # why the list is not whole
         self.stale = False  # the tool list has changed
         self.retired = False  # it takes no new calls
         self.cancelled_one = False
@@ -54,7 +64,7 @@ class Connection:
         self._legacy = legacy or endpoint.transport == "sse"
         self._unwanted = asyncio.Event()
         self._scope = anyio.CancelScope()
-        self._junk_alarm: asyncio.TimerHandle | None = None
+        self._ask = ask
         self.owner = loop.create_task(self._own(), context=contextvars.Context())
         self.owner.add_done_callback(lambda _: on_end(self))
 
@@ -71,15 +81,25 @@ class Connection:
             self._scope.deadline = anyio.current_time() + (_GOODBYE if self.ready.done() else 0)
 
     async def list_tools(self, client: Client) -> None:
+        """A call can do without the list, so a failure here is only noted."""
         self.stale, cursor = False, None
-        for _ in range(_MOST_PAGES):
+        tools: list[ToolInfo] = []
+        cursors: set[str] = set()
+        unlisted = "its pages never end"
+        while len(cursors) < _MOST_PAGES:
             try:
                 page = await client.list_tools(cursor=cursor)
-            except (MCPError, ValueError):
-                return  # the list only supplies size annotations; the call will show a real fault
+            except (MCPError, ValueError) as error:
+                unlisted = one_line(str(error), 300)
+                break
+            tools += [ToolInfo(t.name, t.description or "", t.input_schema) for t in page.tools]
             self.declared |= {tool.name: declared_chars(tool.meta) for tool in page.tools}
-            if not (cursor := page.next_cursor):
-                return
+            if (cursor := page.next_cursor) is None or cursor in cursors:
+                # Some servers write "" for the last page, and take it for the first.
+                unlisted = unlisted if cursor else ""
+                break
+            cursors.add(cursor)
+        self.tools, self.unlisted = list({tool.name: tool for tool in tools}.values()), unlisted
 
     async def _own(self) -> None:
         client = Client(
@@ -87,6 +107,8 @@ class Connection:
             mode="legacy" if self._legacy else "auto",
             client_info=Implementation(name="firstbell", version=VERSION),
             message_handler=self._notified,
+            elicitation_callback=self._questioned,
+            middleware=[_keep_odd_blocks],
             validate_tool_results=False,
             cache=None,
         )
@@ -102,7 +124,6 @@ class Connection:
             self.fault = self.link.fault(error)
         finally:
             self.retired = True
-            self._junk(None)
             if not self.ready.done():
                 self.ready.set_result(None)
             for caller in list(self.callers):
@@ -115,19 +136,22 @@ class Connection:
         for caller in self.callers:
             caller.heard_bytes()
 
-    def _junk(self, what: str | None) -> None:
-        if what is None and self._junk_alarm:
-            self._junk_alarm.cancel()
-            self._junk_alarm = None
-        elif what and self.callers and not self._junk_alarm:
-            self._junk_alarm = asyncio.get_running_loop().call_later(
-                JUNK_GRACE, self._give_up, what
-            )
-            for caller in self.callers:
-                caller.heard_junk(what)
+    def _junk(self, what: str) -> None:
+        for caller in self.callers:
+            caller.heard_junk(what)
 
-    def _give_up(self, what: str) -> None:
-        self.retire()
-        # Nobody is held up by a task, so it is left to its timers: its result may yet come.
-        for caller in [each for each in self.callers if not each.moved]:
-            caller.fail(what)
+    async def _questioned(self, context: object, params: ElicitRequestParams) -> ElicitResult:
+        # A question names no call, so each that is under way waits for the answer.
+        waiting = list(self.callers)
+        for caller in waiting:
+            caller.watch.note("asked")
+        try:
+            return await self._ask(params)
+        finally:
+            for caller in waiting:
+                caller.watch.note("answered")
+
+
+async def _keep_odd_blocks(message: Any, call_next: Any) -> Any:
+    result = await call_next(message)
+    return lenient.with_known_blocks(result) if message.method == "tools/call" else result

@@ -9,6 +9,7 @@ import anyio
 import httpx2
 
 from ..._model.race import Event
+from . import lenient
 
 
 class Exchange:
@@ -69,6 +70,8 @@ class Client(httpx2.AsyncClient):
             exchange.note("headers")
         on_bytes = self._on_bytes if not posts else None
         response.stream = _Body(cast(httpx2.AsyncByteStream, response.stream), exchange, on_bytes)
+        if "content-encoding" not in response.headers:
+            response.stream = _Mended(response.stream)
         if not stream:
             await response.aread()
         return response
@@ -100,6 +103,27 @@ class _Body(httpx2.AsyncByteStream):
             if self._on_bytes:
                 self._on_bytes()
             yield chunk
+
+    async def aclose(self) -> None:
+        await self._inner.aclose()
+
+
+class _Mended(httpx2.AsyncByteStream):
+    """Line by line, so that no character is split. Neither JSON nor an event is of use sooner."""
+
+    def __init__(self, inner: httpx2.AsyncByteStream) -> None:
+        self._inner = inner
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        partial = bytearray()
+        async for chunk in self._inner:
+            end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
+            if end:
+                yield lenient.mended(bytes(partial) + chunk[:end])
+                partial.clear()
+            partial += chunk[end:]
+        if partial:
+            yield lenient.mended(bytes(partial))
 
     async def aclose(self) -> None:
         await self._inner.aclose()

@@ -16,17 +16,17 @@ from mcp_types import jsonrpc_message_adapter
 from ..._model.servers import Endpoint
 from ..._model.text import one_line
 from ..child import MOST_MESSAGE_BYTES, Child, junk
-from . import http
+from . import http, lenient
 
 Streams = tuple[Any, Any]
 _FLUSH = 1.0
 
 
 class Link:
-    """`on_junk` hears each message that is not JSON-RPC, and None for the next that is."""
+    """`on_junk` hears each message that is not JSON-RPC."""
 
     def __init__(self, endpoint: Endpoint, folder: str | None = None) -> None:
-        self.on_junk: Callable[[str | None], None] = lambda _: None
+        self.on_junk: Callable[[str], None] = lambda _: None
         self.on_bytes: Callable[[], None] = lambda: None
         self.on_close: Callable[[], None] = lambda: None
         self._endpoint = endpoint
@@ -112,14 +112,12 @@ class Link:
         send, receive = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
 
         def hear(data: bytes | str) -> None:
+            line = lenient.mended(data if isinstance(data, bytes) else data.encode())
             try:
-                message = jsonrpc_message_adapter.validate_json(data, by_name=False)
+                message = jsonrpc_message_adapter.validate_json(line, by_name=False)
             except ValueError:
-                self.on_junk(
-                    junk(data if isinstance(data, bytes) else data[:400].encode(errors="replace"))
-                )
+                self.on_junk(junk(line))
                 return
-            self.on_junk(None)
             with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                 send.send_nowait(SessionMessage(message))
 

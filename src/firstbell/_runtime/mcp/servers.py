@@ -10,8 +10,10 @@ from ..._model.calls import Tool
 from ..._model.errors import FirstbellError
 from ..._model.plan import Plan
 from ..._model.servers import Endpoint
+from ..options import Options
 from ..store import Store
-from .call import ClientJob
+from . import questions
+from .call import ClientJob, ListingJob
 from .connection import Connection
 
 _MOST_PLANS = 256
@@ -22,12 +24,12 @@ class Servers:
         self,
         folder: str,
         environ: Mapping[str, str],
-        trust: frozenset[str],
+        options: Options,
         given: Mapping[str, Endpoint],
     ) -> None:
         self._folder = folder
         self._environ = environ
-        self._trust = trust
+        self._options = options
         self._given = given
         self._current: dict[str, Connection] = {}
         self._open: set[Connection] = set()
@@ -48,6 +50,10 @@ class Servers:
         endpoint, plan = self._prepared[key]
         return ClientJob(store, plan, self._connection(call.server, endpoint, plan), call)
 
+    def list_tools(self, store: Store, config: Config, server: str) -> ListingJob:
+        endpoint, plan = self._prepare(config, Tool(server, ""))
+        return ListingJob(store, plan, self._connection(server, endpoint, plan), server)
+
     async def close(self) -> None:
         for connection in self._open:
             connection.retire()
@@ -59,8 +65,9 @@ class Servers:
         if connection and connection.endpoint != endpoint:
             connection.retire()
         if not connection or connection.retired:
+            ask = questions.asking(self._options.on_question, name)
             connection = Connection(
-                endpoint, self._folder, plan.legacy_protocol, self._open.discard
+                endpoint, self._folder, plan.legacy_protocol, self._open.discard, ask
             )
             self._current[name] = connection
             self._open.add(connection)
@@ -73,7 +80,7 @@ class Servers:
         refusal = ""
         if server.fault:
             refusal = f"the server {server.name!r} is not loaded: {server.fault}"
-        elif server.from_project and server.name not in self._trust:
+        elif server.from_project and server.name not in self._options.trust:
             refusal = (
                 f"the server {server.name!r} is defined by the project's files. Read its entry, "
                 f"then allow it with --trust {server.name} (in Python, Session(trust=[...]))"

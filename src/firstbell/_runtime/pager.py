@@ -3,6 +3,7 @@
 A search runs this file as a program of its own: a pattern that never ends can then be killed.
 """
 
+import faulthandler
 import re
 import sys
 from typing import TextIO
@@ -48,6 +49,8 @@ def search(path: str, offset: int, limit: int, pattern: str) -> str:
 
 
 if __name__ == "__main__":
+    # A limit of its own, in case its owner is killed. This one needs no turn of the interpreter.
+    faulthandler.dump_traceback_later(float(sys.argv[4]) + 1, exit=True)
     answer = search(
         sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.stdin.buffer.read().decode()
     )

@@ -1,0 +1,50 @@
+"""Keeps results that the SDK would refuse whole for one odd part."""
+
+import re
+from typing import Any
+
+from mcp_types import ContentBlock, TextContent
+from pydantic import TypeAdapter
+
+from ..._files.jsondoc import items, table
+
+Json = dict[str, Any]
+_STANDS_FOR = "firstbell/block"
+_BLOCK: TypeAdapter[ContentBlock] = TypeAdapter(ContentBlock)
+_MAY_BE_A_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+# An escaped backslash and a whole pair are matched too, so that they are stepped over.
+_SURROGATES = re.compile(
+    rb"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
+)
+
+
+def mended(line: bytes) -> bytes:
+    """JSON with U+FFFD for each byte that is not UTF-8, and for each half of an emoji."""
+    if not line.isascii():
+        line = line.decode(errors="replace").encode()
+    if _MAY_BE_A_SURROGATE.search(line):
+        line = _SURROGATES.sub(lambda found: found[1] or rb"\ufffd", line)
+    return line
+
+
+def with_known_blocks(result: Json) -> Json:
+    """Each block of an unknown kind travels inside an empty text, until `as_json` unpacks it."""
+    if "content" not in result:
+        return result
+    return result | {"content": [_known(block) for block in items(result["content"])]}
+
+
+def as_json(block: ContentBlock) -> Json:
+    if not isinstance(block, TextContent):
+        return block.model_dump(mode="json", by_alias=True, exclude_none=True)
+    if block.meta and _STANDS_FOR in block.meta:
+        return table(block.meta[_STANDS_FOR])
+    return {"type": "text", "text": block.text}
+
+
+def _known(block: object) -> object:
+    try:
+        _BLOCK.validate_python(block, by_name=False)
+    except ValueError:
+        return {"type": "text", "text": "", "_meta": {_STANDS_FOR: block}}
+    return block

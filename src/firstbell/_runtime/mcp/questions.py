@@ -1,0 +1,42 @@
+"""Puts a server's question to the session's `on_question`."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable
+
+from mcp_types import ElicitRequestParams, ElicitResult
+
+from ..._model.events import Question
+from ..announce import LOG
+from ..options import OnQuestion
+
+Ask = Callable[[ElicitRequestParams], Awaitable[ElicitResult]]
+
+
+async def decline(params: ElicitRequestParams) -> ElicitResult:
+    return ElicitResult(action="decline")
+
+
+def asking(on_question: OnQuestion | None, server: str) -> Ask:
+    if on_question is None:
+        return decline
+
+    async def ask(params: ElicitRequestParams) -> ElicitResult:
+        schema, url = getattr(params, "requested_schema", None), getattr(params, "url", None)
+        question = Question(server, params.message, schema=schema, url=url)
+        try:
+            # In a thread, since it may well wait for a person. An async one only begins there.
+            answer = await asyncio.to_thread(on_question, question)
+            if inspect.isawaitable(answer):
+                answer = await answer
+            if answer is not None:
+                fields = (schema or {}).get("properties", {}).items()
+                defaults = {name: field["default"] for name, field in fields if "default" in field}
+                return ElicitResult(
+                    action="accept", content=None if url else {**defaults, **answer}
+                )
+        except Exception:
+            LOG.exception("on_question failed, so the question is declined")
+        return await decline(params)
+
+    return ask

@@ -1,0 +1,248 @@
+"""A session for programs with no event loop, or with one that they do not control.
+
+It is a `Session` on a loop of its own, in a thread of its own. Each method hands a coroutine to
+that loop and waits, so any thread may call it, and timers ring while the caller is busy.
+"""
+
+import asyncio
+import atexit
+import functools
+import threading
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+from .._config import Config
+from .._model.calls import Bash, Tool
+from .._model.errors import FirstbellError
+from .._model.events import ToolInfo
+from .._model.results import Result, Task
+from .._model.timers import Action
+from .options import OnEvent, OnQuestion
+from .session import Session
+
+T = TypeVar("T")
+_LAST_WAITS = 5.0
+
+
+class _LoopThread:
+    def __init__(self) -> None:
+        self._ready: Future[asyncio.AbstractEventLoop] = Future()
+        self._stopping = asyncio.Event()
+        self._lock = threading.Lock()
+        self._is_open = False
+        self._work: set[asyncio.Task[Any]] = set()
+        self._thread = threading.Thread(
+            target=lambda: asyncio.run(self._serve()), name="firstbell", daemon=True
+        )
+
+    @property
+    def is_open(self) -> bool:
+        return self._is_open
+
+    def start(self) -> None:
+        if self._thread.ident:
+            raise FirstbellError("a SyncSession can be entered only once")
+        self._thread.start()
+        self._ready.result()
+        self._is_open = True
+
+    def stop(self) -> None:
+        with self._lock:
+            self._is_open = False
+        self._ready.result().call_soon_threadsafe(self._stopping.set)
+        self._thread.join()
+
+    def call(self, work: Coroutine[Any, Any, T]) -> T:
+        """On Ctrl-C the work is cancelled, and has cleared up before the interrupt goes on."""
+        ended: Future[asyncio.Task[T]] = Future()
+        started: list[asyncio.Task[T]] = []
+
+        def begin() -> None:
+            started.append(task := asyncio.ensure_future(work))
+            self._work.add(task)
+            task.add_done_callback(self._work.discard)
+            task.add_done_callback(ended.set_result)
+
+        with self._lock:
+            if refusal := self._refusal():
+                work.close()
+                raise FirstbellError(refusal)
+            loop = self._ready.result()
+            loop.call_soon_threadsafe(begin)
+        try:
+            task = ended.result()
+        except BaseException:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(lambda: started[0].cancel())
+                ended.result()
+            raise
+        if task.cancelled():
+            raise FirstbellError("the session has closed")
+        return task.result()
+
+    def _refusal(self) -> str:
+        if not self._is_open:
+            return "run calls inside `with SyncSession(...) as session`"
+        if threading.current_thread() is self._thread:
+            return "on_event cannot call its own SyncSession: it would wait for itself"
+        return ""
+
+    async def _serve(self) -> None:
+        self._ready.set_result(asyncio.get_running_loop())
+        await self._stopping.wait()
+        if self._work:  # other threads are still being handed their results
+            await asyncio.wait(self._work, timeout=_LAST_WAITS)
+
+
+class SyncTask:
+    """A `Task` with no `await`."""
+
+    def __init__(self, _task: Task, _loop: _LoopThread) -> None:
+        self._task = _task
+        self._loop = _loop
+
+    def __repr__(self) -> str:
+        return f"<SyncTask {self.id}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SyncTask) and other._task is self._task
+
+    def __hash__(self) -> int:
+        return hash(self._task)
+
+    def __deepcopy__(self, _: object) -> "SyncTask":
+        return self
+
+    @property
+    def id(self) -> str:
+        return self._task.id
+
+    def wait(self, *, timeout: float | None = None) -> "SyncResult":
+        """The final result or, after `timeout`, a receipt. Ctrl-C leaves the task running."""
+        return _synchronous(self._call(self._task.wait(timeout=timeout)), self._loop)
+
+    def stop(self) -> "SyncResult":
+        """End the task, and give its final result."""
+        return _synchronous(self._call(self._task.stop()), self._loop)
+
+    def read(self, *, offset: int = 0, limit: int | None = None, pattern: str | None = None) -> str:
+        """A page of the output so far, or the lines that match `pattern`."""
+        return self._call(self._task.read(offset=offset, limit=limit, pattern=pattern))
+
+    def stream(self) -> Iterator[str]:
+        """All the output, from its start, as it arrives."""
+        chunks = self._task.stream()
+
+        async def take() -> str | None:
+            return await anext(chunks, None)
+
+        with self._some_loop() as loop:
+            while (text := loop.call(take())) is not None:
+                yield text
+
+    def _call(self, work: Coroutine[Any, Any, T]) -> T:
+        with self._some_loop() as loop:
+            return loop.call(work)
+
+    @contextmanager
+    def _some_loop(self) -> Iterator[_LoopThread]:
+        """Once the session has closed the task has ended, and any loop can give its result."""
+        if self._loop.is_open:
+            yield self._loop
+            return
+        spare = _LoopThread()
+        spare.start()
+        try:
+            yield spare
+        finally:
+            spare.stop()
+
+
+@dataclass(frozen=True)
+class SyncResult(Result):
+    """A `Result` whose task needs no `await`."""
+
+    task: SyncTask | None = field(default=None, kw_only=True)  # type: ignore[assignment]
+
+
+def _synchronous(result: Result, loop: _LoopThread) -> SyncResult:
+    fields: dict[str, Any] = {**vars(result), "task": result.task and SyncTask(result.task, loop)}
+    return SyncResult(**fields)
+
+
+class SyncSession:
+    """A `Session` with no `await`, inside `with`. Any thread may use it.
+
+    `on_event` is called in the session's own thread.
+    """
+
+    def __init__(
+        self,
+        config: Config | None = None,
+        *,
+        trust: Iterable[str] = (),
+        env: Mapping[str, str] | None = None,
+        on_timeout: Action | None = None,
+        plain: bool = False,
+        on_event: OnEvent | None = None,
+        on_question: OnQuestion | None = None,
+    ) -> None:
+        self._session = Session(
+            config,
+            trust=trust,
+            env=env,
+            on_timeout=on_timeout,
+            plain=plain,
+            on_event=on_event,
+            on_question=on_question,
+        )
+        self._loop = _LoopThread()
+
+    def __enter__(self) -> Self:
+        self._loop.start()
+        try:
+            self._loop.call(self._session.__aenter__())
+        except BaseException:
+            self._loop.stop()
+            raise
+        atexit.register(self.__exit__)  # for a notebook, which may enter it and never leave
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        atexit.unregister(self.__exit__)
+        if self._loop.is_open:
+            try:
+                self._loop.call(self._session.__aexit__())
+            finally:
+                self._loop.stop()
+
+    @property
+    def tasks(self) -> tuple[SyncTask, ...]:
+        """The calls that were started or that moved: those running, and the latest to end."""
+        return tuple(SyncTask(task, self._loop) for task in self._session.tasks)
+
+    def run(self, call: Bash | Tool) -> SyncResult:
+        """Run a call until it ends or moves to the background. Ctrl-C stops the call."""
+        return _synchronous(self._loop.call(self._session.run(call)), self._loop)
+
+    def start(self, call: Bash | Tool) -> SyncTask:
+        """Start a call, and get its task at once."""
+        return SyncTask(self._loop.call(self._session.start(call)), self._loop)
+
+    def tools(self, server: str) -> list[ToolInfo]:
+        """All of a server's tools."""
+        return self._loop.call(self._session.tools(server))
+
+    def functions(self) -> list[Callable[..., str]]:
+        """`bash`, `task_wait`, `task_stop` and `task_read`, for an agent framework's tools."""
+        return [self._blocking(function) for function in self._session.functions()]
+
+    def _blocking(self, function: Callable[..., Coroutine[Any, Any, str]]) -> Callable[..., str]:
+        @functools.wraps(function)
+        def blocking(*args: object, **kwargs: object) -> str:
+            return self._loop.call(function(*args, **kwargs))
+
+        return blocking
