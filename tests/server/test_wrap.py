@@ -13,6 +13,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp_types import ElicitResult
 
 from firstbell._runtime import pager
+from firstbell._server.mirrored import Mirror
 
 pytestmark = pytest.mark.anyio
 GENERATIONS = ["auto", "legacy"]
@@ -153,7 +154,7 @@ async def test_images_of_an_oversized_result_stay(project, entries):
     assert [block.type for block in result.content] == ["text", "image"]
 
 
-async def test_headers_are_expanded_and_oauth_is_said_to_be_unsupported(
+async def test_headers_are_expanded_and_a_refusal_says_how_to_sign_in(
     project, entries, monkeypatch
 ):
     monkeypatch.setenv("KEY", "sesame")
@@ -162,7 +163,7 @@ async def test_headers_are_expanded_and_oauth_is_said_to_be_unsupported(
     ) as session:
         assert (await session.call_tool("header", {"name": "x-key"})).content[0].text == "sesame"
     with raw(project, {"url": entries["http"]["url"] + "?status=401"}, greet=False) as wire:
-        assert "does not do OAuth" in wire.ask("initialize")["error"]["message"]
+        assert "firstbell login" in wire.ask("initialize")["error"]["message"]
     assert (
         "${ABSENT} is not set"
         in project.run("wrap", "--url=http://x", "--header=A: ${ABSENT}").stderr
@@ -346,3 +347,79 @@ async def test_serve_gives_any_client_bash_and_its_tasks(project, mode):
         assert "Stopped on request" in (await session.call_tool("task_stop", task)).content[0].text
         assert not alive(pids()[0])
         assert (await bash(5)).is_error
+
+
+def test_the_task_tools_are_listed_once_under_their_prefix(project):
+    with raw(project, faulty("pages"), "--prefix=a_", "--answer-within=100ms") as wire:
+        pages = [wire.ask("tools/list", **at) for at in ({}, {"cursor": ""}, {"cursor": "2"})]
+        names = [tool["name"] for page in pages for tool in page["result"]["tools"]]
+        assert sorted(names) == ["a", "a_task_read", "a_task_stop", "a_task_wait", "b", "c"]
+        task = re.search(r'call a_task_wait with {"id": "(\w+)"', wire.text("late", takes=0.3))[1]
+        eventually(lambda: wire.text("a_task_wait", id=task) == "late")
+
+
+def test_a_tool_that_is_left_gets_no_receipt_and_no_limit(project, entries):
+    left = ["--leave=late", "--leave=huge", "--leave=report", "--answer-within=50ms"]
+    with raw(project, faulty(), *left) as wire:
+        assert wire.text("late", takes=0.5) == "late"
+        assert len(wire.text("huge", size=200_000)) == 200_000
+    with raw(project, entries["stdio"], *left, greet=False) as wire:
+        info = {"name": "test", "version": "1"}
+        wire.ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=info)
+        tools = wire.ask("tools/list")["result"]["tools"]
+        assert [tool["name"] for tool in tools if "outputSchema" in tool] == ["report"]
+
+
+def test_a_servers_own_task_results_are_held_to_the_limits(project):
+    with raw(project, faulty()) as wire:
+        older = wire.ask("tasks/result", taskId="t")["result"]
+        newer = wire.ask("tasks/get", taskId="t")["result"]["result"]
+        for result in (older, newer):
+            task = re.search(r"over mcp.tokens.*\(ID: (\w+)\)", result["content"][0]["text"])[1]
+            assert wire.text("task_read", id=task, offset=199_990) == "x" * 10
+
+
+def test_what_needs_no_change_passes_byte_for_byte_and_a_bad_byte_loses_nothing(project):
+    odd = '{"content": [], "n": [1e400, 1.10, "\\ud83d"]}'
+    with raw(project, faulty()) as wire:
+        wire.send(id=7, method="tools/call", params={"name": "raw", "arguments": {"result": odd}})
+        assert wire.process.stdout.readline() == f'{{"jsonrpc": "2.0", "id": 7, "result": {odd}}}\n'
+        assert (
+            wire.text("raw", result='{"content": [{"type": "text", "text": "\xe9"}]}') == "\ufffd"
+        )
+    assert '"name": "raw", "arguments": {' in Path("received").read_text()
+
+
+@pytest.mark.parametrize("settings", ['{"env": {},}', '{"env": {"MCP_TIMEOUT": "soon"}}', None])
+def test_settings_that_cannot_be_read_stop_no_server(project, settings):
+    project.write(
+        ".claude/settings.json" if settings else ".claude/settings.json/a", settings or ""
+    )
+    for verb in (["serve"], ["wrap", *behind(PROBE)]):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with subprocess.Popen(project.argv(*verb), text=True, **pipes) as server:
+            assert "task_wait" in str(Wire(server).ask("tools/list"))
+            assert "The default limits apply" in server.communicate()[1]
+
+
+def test_a_silent_remote_call_has_thirty_minutes(project, entries):
+    with raw(project, entries["http"], "--answer-within=100ms", greet=False) as wire:
+        info = {"name": "test", "version": "1"}
+        wire.ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=info)
+        assert re.search("mcp.idle stops it in (30m|29m5)", wire.text("work", takes=60))
+
+
+def test_a_call_refused_for_its_headers_is_sent_again_once_its_schema_is_known(project, entries):
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    with raw(project, entries["http"], greet=False) as wire:
+        reply = wire.ask("tools/call", name="routed", arguments={"region": "eu"}, _meta=meta)
+    assert reply["result"]["content"][0]["text"] == "eu"
+
+
+def test_a_task_request_is_routed_by_its_id():
+    meta = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
+    request = {"method": "tasks/get", "params": {"taskId": "t1", "_meta": meta}}
+    assert Mirror().headers(request)["mcp-name"] == "t1"

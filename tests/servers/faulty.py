@@ -100,6 +100,9 @@ for line in sys.stdin:
         send(id=request["id"], result={"tools": []})
     elif method == "tools/call":
         call(request, request["params"]["name"], request["params"].get("arguments") or {})
+    elif method in ("tasks/result", "tasks/get"):
+        large = {"content": [{"type": "text", "text": "x" * 200_000}]}
+        send(id=request["id"], result=large if method == "tasks/result" else {"result": large})
     elif method == "vendor/novel":
         send(method="vendor/news", params={"x": 1})
         send(id=request["id"], result={"heard": request["params"]})

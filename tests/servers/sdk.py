@@ -3,13 +3,14 @@
 import json
 import socket
 import sys
+from typing import Annotated
 
 import anyio
 import uvicorn
 from mcp.server.mcpserver import Context, Image, MCPServer
 from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.responses import JSONResponse, Response
 from starlette.routing import WebSocketRoute
 
@@ -66,6 +67,13 @@ async def report(takes: float = 0) -> dict[str, int]:
 @server.tool(structured_output=False)
 def header(ctx: Context, name: str) -> str:
     return ctx.headers.get(name, "")
+
+
+@server.tool(structured_output=False)
+def routed(
+    ctx: Context, region: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Region"})]
+) -> str:
+    return ctx.headers["mcp-param-region"]
 
 
 class Answer(BaseModel):

@@ -11,7 +11,19 @@ from .._model import VERSION
 from .._model.errors import FirstbellError, MachineError
 from . import out
 
-VERBS = ("explain", "why", "check", "compare", "run", "tasks", "serve", "wrap", "probe")
+VERBS = (
+    "explain",
+    "why",
+    "check",
+    "compare",
+    "run",
+    "tasks",
+    "serve",
+    "wrap",
+    "probe",
+    "login",
+    "logout",
+)
 _OWN_OPTIONS = ("-h", "--help", "--version")
 
 

@@ -39,7 +39,7 @@ def _known_codes(ctx: click.Context, _: click.Parameter, given: tuple[str, ...])
 )
 @options.as_json
 @click.argument("paths", nargs=-1, metavar="[FILE|FOLDER]...")
-@options.where("claude-code", strict=False, every_host=True)
+@options.where("claude-code", if_broken="go on", every_host=True)
 def command(
     config: Config,
     mend: bool,

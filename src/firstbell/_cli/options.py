@@ -1,8 +1,9 @@
 """Options that several verbs share."""
 
 import functools
+import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -10,7 +11,9 @@ from .. import _config
 from .._hosts import registry
 from .._hosts.host import MODES
 from .._model import durations
+from .._model.calls import Tool
 from .._model.errors import FirstbellError
+from . import out
 
 Verb = Callable[..., None]
 
@@ -69,7 +72,11 @@ def verbose(help: str) -> Callable[[Verb], Verb]:
 
 
 def where(
-    host: str, *, strict: bool = True, predicts: bool = True, every_host: bool = False
+    host: str,
+    *,
+    if_broken: Literal["refuse", "go on", "defaults"] = "refuse",
+    predicts: bool = True,
+    every_host: bool = False,
 ) -> Callable[[Verb], Verb]:
     """Add the options that say what to read, and hand the verb a `config`.
 
@@ -115,8 +122,9 @@ def where(
             given["via"] = given["via"] if predicts else ()
             if every_host and not is_given("host"):
                 given["host"] = None
-            config = _config.read(*(given.pop(name) for name in names))
-            if strict:
+            sources = [given.pop(name) for name in names]
+            config = _usable(sources) if if_broken == "defaults" else _config.read(*sources)
+            if if_broken == "refuse":
                 config._host.validated()
             verb(config, **given)
 
@@ -126,3 +134,18 @@ def where(
         return decorated
 
     return decorate
+
+
+def _usable(sources: list[Any]) -> _config.Config:
+    """A server must start whatever the settings hold: its client may not even be their reader."""
+    project, host, mode, *_ = sources
+    try:
+        config = _config.read(*sources)
+        config._host.validated()
+        if refusal := _config.plan(config, Tool("any", ""), "stdio").unavailable:
+            raise FirstbellError(refusal)
+    except FirstbellError as error:
+        config = _config.Config(host=host, mode=mode)
+        os.chdir(project)
+        out.error(f"{str(error).removesuffix('.')}. The default limits apply.")
+    return config

@@ -6,7 +6,7 @@ from . import options
 
 @click.command("serve")
 @options.answer_within
-@options.where("firstbell", predicts=False)
+@options.where("firstbell", if_broken="defaults", predicts=False)
 def command(config: Config, answer_within: float) -> None:
     """Serve the Bash tool and its tasks to an MCP client, on stdio.
 

@@ -25,8 +25,8 @@ _OPTIONS = (
         "--transport",
         type=click.Choice(["http", "sse", "ws"]),
         help=(
-            "For --url. By default ws:// is ws, a path that ends in /sse is sse, and the rest "
-            "is http."
+            "For --url. By default ws:// is ws, and the rest is http, or sse if it offers "
+            "only that."
         ),
     ),
 )
@@ -53,9 +53,14 @@ def endpoint(
 
 
 def transport_of(url: str) -> str:
-    if url.startswith("ws"):
-        return "ws"
-    return "sse" if re.search(r"/sse/?(\?|$)", url) else "http"
+    return "ws" if url.startswith("ws") else "http"
+
+
+def http_url(written: str) -> str:
+    endpoint = _remote(written, (), None)
+    if endpoint.transport == "ws":
+        raise FirstbellError("signing in is for http:// and https:// servers")
+    return endpoint.url
 
 
 def tool_arguments(given: str | None) -> Any:
@@ -65,15 +70,20 @@ def tool_arguments(given: str | None) -> Any:
         raise FirstbellError(f"--arguments is not JSON: {error}") from None
 
 
-def _remote(url: str, headers: tuple[str, ...], transport: str | None) -> Endpoint:
+def _remote(written: str, headers: tuple[str, ...], transport: str | None) -> Endpoint:
     missing: list[str] = []
-    url = expand(url, os.environ, missing)
+    url = expand(written, os.environ, missing)
     lines = [expand(header, os.environ, missing) for header in headers]
     if missing:
         raise FirstbellError(f"${{{missing[0]}}} is not set in the environment")
     if not re.match(r"(https?|wss?)://", url):
-        raise FirstbellError("--url starts with http://, https://, ws:// or wss://")
-    return Endpoint(transport or transport_of(url), url=url, headers=dict(map(_header, lines)))
+        raise FirstbellError("a server's URL starts with http://, https://, ws:// or wss://")
+    return Endpoint(
+        transport or transport_of(url),
+        url=url,
+        headers=dict(map(_header, lines)),
+        written_url=written,
+    )
 
 
 def _header(line: str) -> tuple[str, str]:

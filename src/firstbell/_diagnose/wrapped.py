@@ -39,10 +39,7 @@ def wrapper_of(config: Config, server: Server, call: Tool) -> Wrapper | None:
         durations.read(options.get(flag, "")) for flag in (*_FLAGS.values(), "--answer-within")
     )
     within = wrapping.ANSWER_WITHIN if within is None else within
-    transport = "http" if "--url" in options else "stdio"
-    plan = _plan(
-        config, options, Tool(server.name, call.name, timeout=timeout, idle=idle), transport
-    )
+    plan = _plan(config, options, Tool(server.name, call.name, timeout=timeout, idle=idle))
     early = wrapping.answer_early(within)
     if "--answer-within" not in options:
         early = replace(early, origins=(Origin("--answer-within", "50s", None, None, "default"),))
@@ -86,12 +83,12 @@ def _options(words: tuple[str, ...]) -> dict[str, str] | None:
     return options
 
 
-def _plan(config: Config, options: dict[str, str], call: Tool, transport: str) -> Plan:
+def _plan(config: Config, options: dict[str, str], call: Tool) -> Plan:
     try:
         own = _config.as_host(config, options.get("--host", "firstbell"))
-        return own._host.plan_tool(call, transport)
+        return own._host.plan_tool(call, wrapping.TRANSPORT)
     except FirstbellError:
-        return Config()._host.plan_tool(call, transport)
+        return Config()._host.plan_tool(call, wrapping.TRANSPORT)
 
 
 def _as_written(timer: Timer, server: Server) -> Timer:

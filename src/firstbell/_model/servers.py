@@ -28,6 +28,8 @@ class Endpoint(NamedTuple):
     env: Mapping[str, str] = {}
     url: str = ""
     headers: Mapping[str, str] = {}
+    written_url: str = ""  # before any variable was expanded
+    headers_helper: str = ""  # a shell command that prints more headers. It runs in `env`.
 
 
 def expand(text: str, environ: Mapping[str, str], missing: list[str]) -> str:

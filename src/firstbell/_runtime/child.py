@@ -28,6 +28,7 @@ class Child(asyncio.SubprocessProtocol):
         self._stderr = b""
         self._lifeline: FileIO | None = None
         self._cause = ""
+        self.was_sent_away = False  # so its end explains nothing
         self._loop = asyncio.get_running_loop()
         self.ended: asyncio.Future[str] = self._loop.create_future()
 
@@ -69,6 +70,7 @@ class Child(asyncio.SubprocessProtocol):
         return f"\nThe end of the server's stderr:\n{text}" if text else ""
 
     async def close(self) -> None:
+        self.was_sent_away = not self.ended.done()
         self._stdin.close()
         await asyncio.wait([self.ended], timeout=_GOODBYE)
         self._end()

@@ -48,14 +48,14 @@ class Probe:
     def __init__(
         self, connect_takes: float = 0, max_result_chars: int | None = None, legacy: bool = False
     ) -> None:
-        self._legacy = legacy
+        self.legacy = legacy
         self._connect_takes = connect_takes
         self._reports: deque[str] = deque(maxlen=100)
         declared = {"_meta": {DECLARED_CHARS: max_result_chars}} if max_result_chars else {}
         self._tools = [_WORK | declared, _REPORT]
 
     async def handle(self, request: Json, channel: Channel) -> Json:
-        if self._legacy and request["method"] == "server/discover":
+        if self.legacy and request["method"] == "server/discover":
             return rpc.refuse(request, rpc.METHOD_NOT_FOUND, "Method not found")
         if request["method"] in rpc.HANDSHAKES:
             await asyncio.sleep(self._connect_takes)

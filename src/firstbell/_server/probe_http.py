@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 import h11
 
-from . import rpc, stdio
+from .._files.jsondoc import table
+from . import rpc, stdio, validation
 from .probe import Probe
 from .rpc import Json
 
@@ -68,6 +69,8 @@ async def serve(probe: Probe, port: int) -> None:
         requests = sessions.setdefault(session, stdio.Requests())
         if len(sessions) > _MOST_SESSIONS:
             sessions.popitem(last=False)
+        named = [(name.decode(), value.decode("latin-1")) for name, value in head.headers]
+        is_modern = not probe.legacy and validation.is_modern(table(message), named)
         origin = urlsplit(headers.get(b"origin", b"//localhost").decode("latin-1")).hostname
         if origin not in ("localhost", "127.0.0.1", "::1"):
             response.finish(None, 403)  # a web page must not reach a server on loopback
@@ -78,8 +81,15 @@ async def serve(probe: Probe, port: int) -> None:
         elif not rpc.is_request(message):
             requests.cancel(message)
             response.finish(None, 202)
+        elif is_modern and (refusal := validation.refusal(message, named)):
+            response.finish(refusal, validation.status_of(refusal))
         else:
-            work = requests.start(message, probe.handle(message, response), response.finish)
+
+            def reply(answer: Json) -> None:
+                is_unknown = is_modern and message["method"] != "tools/call"
+                response.finish(answer, validation.status_of(answer) if is_unknown else 200)
+
+            work = requests.start(message, probe.handle(message, response), reply)
             hung_up = asyncio.ensure_future(_silence(reader))
             await asyncio.wait([work, hung_up], return_when=asyncio.FIRST_COMPLETED)
             work.cancel("closed the connection")

@@ -1,23 +1,30 @@
 """One tool call that `wrap` passes on: a job whose results are JSON-RPC replies."""
 
+import os
+from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
+from .._files import disk
+from .._files.jsondoc import table
+from .._model.errors import FirstbellError
 from .._model.plan import Plan
 from .._model.results import Result
 from .._model.timers import Timer
 from .._runtime.store import Store
 from .._runtime.tool_job import ToolJob
-from . import rpc, stdio, tasks
+from . import fitting, rpc, stdio, tasks
 from .rpc import Json
 
 _ANSWER_KEYS = ("inputResponses", "requestState")
+_KEPT_IN_MEMORY = 1 << 14  # bytes
 
 
 class Relay(Protocol):
     store: Store
     known: tasks.Tasks
     declared: dict[str, int | None]
+    servers_tasks: fitting.ServersTasks
 
     def dispatch(self, call: "RelayedJob") -> None: ...
 
@@ -25,9 +32,10 @@ class Relay(Protocol):
 
 
 class RelayedJob(ToolJob):
-    def __init__(self, relay: Relay, plan: Plan, request: Json) -> None:
+    def __init__(self, relay: Relay, plan: Plan, request: Json, line: bytes) -> None:
         super().__init__(relay.store, plan)
         self.request = request
+        self.line = line  # the request, as the client wrote it
         self._relay = relay
         self._words = relay.known.words
         self._name = str(rpc.params(request).get("name"))
@@ -35,7 +43,7 @@ class RelayedJob(ToolJob):
         # Whoever waits now hears the server's progress, under the token that they gave.
         self._listeners = [rpc.meta(request).get("progressToken")]
         self._waits = 0
-        self._reply: Json = {}  # the `result` or `error` that the client gets
+        self._reply: Json | None = {}  # the `result` or `error` to collect; None if it is on disk
 
     def begin(self) -> None:
         self._sent()
@@ -47,16 +55,17 @@ class RelayedJob(ToolJob):
             if token is not None:
                 stdio.send(message | {"params": rpc.params(message) | {"progressToken": token}})
 
-    def answer(self, reply: Json) -> None:
-        """`reply` holds the server's `result` or `error`."""
+    def answer(self, reply: Json, line: bytes | None = None) -> None:
+        """`reply` holds the server's `result` or `error`. `line` is it, if it can be passed on."""
         answer = reply.get("result")
         if isinstance(answer, dict) and answer.get("resultType", "complete") == "complete":
             result, fitted = self._fit(answer)
-            self._end(result, {"result": fitted})
-        elif "result" in reply:  # the server asks a question, which no limit applies to
-            self._end(Result("ok", ""), {"result": answer})
+            self._end(result, {"result": fitted}, line if fitted is answer else None)
+        elif "result" in reply:  # a question or the server's own task, which no limit applies to
+            self._relay.servers_tasks.note(self._name, table(answer))
+            self._end(Result("ok", ""), {"result": answer}, line)
         else:
-            self._end(Result("failed", ""), {"error": reply.get("error")})
+            self._end(Result("failed", ""), {"error": reply.get("error")}, line)
 
     def fail(self, text: str) -> None:
         self.answer(rpc.answer(self.request, rpc.text(text, error=True)))
@@ -83,7 +92,8 @@ class RelayedJob(ToolJob):
         """The client has answered the server's question, and sent that to the tool it called."""
         params = rpc.params(rpc.without(self.request, *_ANSWER_KEYS)) | answers
         plan = replace(self.plan, background=True)
-        job = RelayedJob(self._relay, plan, self.request | {"params": params})
+        request = self.request | {"params": params}
+        job = RelayedJob(self._relay, plan, request, rpc.dump(request))
         job.id = self.id
         job.begin()
         return job
@@ -99,33 +109,50 @@ class RelayedJob(ToolJob):
         self._relay.withdraw(self, self.bell.name if self.bell else "task_stop")
         self.fail(self._stopped(was_sent=True).text)
 
-    def _end(self, result: Result, reply: Json) -> None:
-        self._reply = reply
-        if not self.moved:
-            stdio.send({"jsonrpc": "2.0", "id": self.request["id"], **reply})
-        self.finish(result)
+    def _end(self, result: Result, reply: Json, line: bytes | None) -> None:
+        if self.moved:
+            self._put_away(reply)
+        else:
+            stdio.write(line or rpc.dump({"jsonrpc": "2.0", "id": self.request["id"], **reply}))
+        self.finish(Result(result.status, "", bell=result.bell))
+
+    def _put_away(self, reply: Json) -> None:
+        """A task can be collected again and again, so a large reply waits on disk."""
+        self._reply, self.line = reply, b""
+        if len(data := rpc.dump(reply)) > _KEPT_IN_MEMORY:
+            with suppress(OSError, FirstbellError):
+                self._store.save(self._reply_path, data)
+                self._reply = None
+
+    @property
+    def _reply_path(self) -> str:
+        return f"{self.path}.reply"
+
+    def _taken_out(self) -> Json:
+        if self._reply is not None:
+            return self._reply
+        return table(rpc.parse(disk.read(self._reply_path, os.path.getsize(self._reply_path))))
 
     def _receipt_for_client(self) -> Json:
         return rpc.text(f"{self.receipt().text}\n{self._words.next_step(self.id, self._waits)}")
 
     def _as_tool_result(self) -> Json:
-        if isinstance(self._reply.get("result"), dict):
-            return dict(self._reply["result"])
-        error = rpc.dump(self._reply.get("error") or {}).decode()
+        reply = self._taken_out()
+        if isinstance(reply.get("result"), dict):
+            return dict(reply["result"])
+        error = rpc.dump(reply.get("error") or {}).decode()
         return self._fit(rpc.text(f"The server answered with an error: {error}", error=True))[1]
 
     def _fit(self, answer: Json) -> tuple[Result, Json]:
         result, rest = self._answered(answer, self._relay.declared.get(self._name))
         if result.bell is None:
             return result, answer
-        self._relay.known.add(self.id)
-        notes = [f"The result is over {result.bell}. {self._words.how_to_read(self.id)}"]
-        if rest:
-            self._relay.known.add(f"{self.id}-rest")
-            notes.append(
-                f"Its other parts are JSON, which {self._words.read} gives for "
-                f'{{"id": "{self.id}-rest"}}.'
-            )
-        text = {"type": "text", "text": "\n".join([*notes, result.text])}
-        kept = {key: value for key, value in answer.items() if key != "structuredContent"}
-        return result, kept | {"content": [text, *result.attachments]}
+        return result, fitting.preview(
+            answer,
+            self._relay.known,
+            self.id,
+            limit=result.bell,
+            text=result.text,
+            blocks=list(map(dict, result.attachments)),
+            rest=bool(rest),
+        )

@@ -2,22 +2,30 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import anyio
 from mcp import MCPError
-from mcp.shared import inbound
 from mcp.shared.message import ClientMessageMetadata, SessionMessage
-from mcp_types import jsonrpc_message_adapter
+from mcp_types import HEADER_MISMATCH, jsonrpc_message_adapter
 
-from .._files.jsondoc import items, table
+from .._files.jsondoc import table
 from .._model.servers import Endpoint
 from .._runtime.mcp.http import EXCHANGE, Exchange
 from .._runtime.mcp.link import Link
 from . import rpc
+from .mirrored import Mirror
 from .rpc import Json
 
 _GOODBYE = 2.0
+_MOST_PAGES = 100
+
+
+class _Relisting(NamedTuple):
+    """A call that was refused for its headers, while the tools' schemas are read again."""
+
+    call: Json
+    pages: int = 0
 
 
 class Remote:
@@ -26,23 +34,20 @@ class Remote:
         self._hear = hear
         self._outbox: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._scope = anyio.CancelScope()
-        self._open: dict[rpc.Id, tuple[str, Exchange]] = {}
-        self._version: str | None = None
-        self._schemas: dict[str, Any] = {}
-        self._fault = "closed the connection"
+        self._open: dict[rpc.Id, tuple[Json, Exchange]] = {}
+        self._mirror = Mirror()
+        self._relisting: dict[rpc.Id, _Relisting] = {}
+        self._retried: set[rpc.Id] = set()
 
     async def run(self) -> str:
         try:
             with self._scope:
-                async with self._link.open() as (read, write), anyio.create_task_group() as group:
-                    group.start_soon(self._write, write, group.cancel_scope)
-                    async for item in read:
-                        if not isinstance(item, Exception) and not self._read(item):
-                            break
-                    group.cancel_scope.cancel()
+                await self._relay()
+                if self._link.fall_back():
+                    await self._relay()
         except Exception as error:
-            self._fault = self._link.fault(error)
-        return f"{self._fault}."
+            return f"{self._link.fault(error)}."
+        return "closed the connection."
 
     def send(self, line: bytes) -> None:
         self._outbox.put_nowait(line)
@@ -50,6 +55,18 @@ class Remote:
     def close(self) -> None:
         self._outbox.put_nowait(None)
         self._scope.deadline = anyio.current_time() + _GOODBYE
+
+    async def _relay(self) -> None:
+        async with self._link.open() as (read, write), anyio.create_task_group() as group:
+            for request, _ in self._open.values():  # refused by the transport that was tried first
+                self.send(rpc.dump(request))
+            group.start_soon(self._write, write, group.cancel_scope)
+            async for item in read:
+                if self._link.should_fall_back:
+                    break
+                if not isinstance(item, Exception):
+                    self._read(item)
+            group.cancel_scope.cancel()
 
     async def _write(self, stream: Any, group: anyio.CancelScope) -> None:
         while line := await self._outbox.get():
@@ -62,59 +79,70 @@ class Remote:
             exchange = None
             if rpc.is_request(message):
                 exchange = Exchange(lambda _: None)
-                self._open[message["id"]] = message["method"], exchange
-            elif (cancelled := rpc.cancelled(message)) in self._open:
-                self._open.pop(cancelled)[1].abort()
+                self._open[message["id"]] = message, exchange
+            elif (cancelled := rpc.cancelled(message)) is not None:
+                self._abandon(cancelled)
             EXCHANGE.set(exchange)
-            await stream.send(
-                SessionMessage(typed, ClientMessageMetadata(headers=self._headers(message)))
-            )
+            metadata = ClientMessageMetadata(headers=self._mirror.headers(message))
+            await stream.send(SessionMessage(typed, metadata))
         await self._link.flush()
         group.cancel()
 
-    def _headers(self, message: Json) -> dict[str, str]:
-        """What a client on HTTP would have added. One on stdio knows nothing of it."""
-        method, params = message.get("method"), rpc.params(message)
-        modern = rpc.meta(message).get(rpc.VERSION_KEY)
-        if not modern:
-            known = self._version and method != "initialize"
-            return {inbound.MCP_PROTOCOL_VERSION_HEADER: str(self._version)} if known else {}
-        headers = {
-            inbound.MCP_PROTOCOL_VERSION_HEADER: str(modern),
-            inbound.MCP_METHOD_HEADER: str(method),
-        }
-        if isinstance(name := params.get(inbound.NAME_BEARING_METHODS.get(str(method), "")), str):
-            headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
-            mirrored = inbound.x_mcp_header_map(
-                self._schemas.get(name) if method == "tools/call" else None
-            )
-            headers |= inbound.mcp_param_headers(mirrored, rpc.arguments(message))
-        return headers
+    def _abandon(self, request_id: rpc.Id) -> None:
+        self._retried.discard(request_id)
+        if request_id in self._open:
+            self._open.pop(request_id)[1].abort()
 
-    def _read(self, item: SessionMessage) -> bool:
-        """Pass a message on, and say whether the connection is still of use."""
+    def _read(self, item: SessionMessage) -> None:
         message = item.message.model_dump(mode="json", by_alias=True, exclude_unset=True)
-        answers = "method" not in message and message.get("id") in self._open
-        method, exchange = self._open.pop(message["id"]) if answers else ("", None)
-        result = table(message.get("result"))
+        if "method" in message or message.get("id") not in self._open:
+            self._hear(rpc.dump(message))
+            return
+        request, exchange = self._open.pop(message["id"])
+        method, result = request["method"], table(message.get("result"))
         if method == "initialize":
-            self._version = result.get("protocolVersion")
-        elif method == "tools/list":
-            self._schemas |= {
-                table(tool).get("name", ""): table(tool).get("inputSchema")
-                for tool in items(result.get("tools"))
-            }
-        if exchange and "error" in message:
-            if exchange.status == 404 and exchange.in_session:
-                self._fault = "has forgotten the session"
-                return False
-            cause, error = getattr(item.metadata, "cause", None), message["error"]
-            if cause or exchange.status in (401, 403) or exchange.status >= 500:
-                said = cause or MCPError(error["code"], error["message"])
-                fault = self._link.fault(said, exchange.status)
-                doubt = " The outcome of the call is unknown." if method == "tools/call" else ""
-                error["message"] = f"The server behind firstbell wrap {fault}.{doubt}"
-            elif exchange.status >= 400:
-                error["message"] += f" (HTTP {exchange.status})"
-        self._hear(rpc.dump(message))
-        return True
+            self._mirror.version = result.get("protocolVersion")
+        elif method == "tools/list" and "tools" in result:
+            result["tools"] = self._mirror.learn(result)
+        is_mismatch = (
+            method == "tools/call" and table(message.get("error")).get("code") == HEADER_MISMATCH
+        )
+        if relisting := self._relisting.pop(request["id"], None):
+            self._go_on(relisting, result.get("nextCursor"))
+        elif is_mismatch and not self._mirror.version and request["id"] not in self._retried:
+            self._retried.add(request["id"])
+            self._list(_Relisting(request))
+        else:
+            self._retried.discard(request["id"])
+            if "error" in message:
+                self._explain(message["error"], method, exchange, item)
+            self._hear(rpc.dump(message))
+
+    def _list(self, relisting: _Relisting, **params: object) -> None:
+        meta = {
+            key: value for key, value in rpc.meta(relisting.call).items() if key != "progressToken"
+        }
+        request = {"jsonrpc": "2.0", "id": (sent_id := rpc.fresh_id()), "method": "tools/list"}
+        self._relisting[sent_id] = relisting
+        self.send(rpc.dump(request | {"params": {"_meta": meta, **params}}))
+
+    def _go_on(self, relisting: _Relisting, cursor: object) -> None:
+        if relisting.call["id"] not in self._retried:
+            return  # it was cancelled meanwhile
+        if cursor is not None and relisting.pages < _MOST_PAGES:
+            self._list(relisting._replace(pages=relisting.pages + 1), cursor=cursor)
+        else:
+            self.send(rpc.dump(relisting.call))
+
+    def _explain(self, error: Json, method: str, exchange: Exchange, item: SessionMessage) -> None:
+        """The SDK words an HTTP failure as if it were the server's own error."""
+        cause, is_refused = getattr(item.metadata, "cause", None), exchange.status in (401, 403)
+        if cause or is_refused or exchange.status >= 500:
+            said = cause or MCPError(error["code"], error["message"])
+            error["message"] = (
+                f"The server behind firstbell wrap {self._link.fault(said, exchange.status)}."
+            )
+            if method == "tools/call" and not is_refused:
+                error["message"] += " The outcome of the call is unknown."
+        elif exchange.status >= 400:
+            error["message"] += f" (HTTP {exchange.status})"

@@ -1,6 +1,8 @@
 """JSON-RPC messages, and the little of MCP that a server of tools needs, in both generations."""
 
 import json
+import os
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,17 +18,46 @@ LEGACY = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 PARSE_ERROR, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32601, -32602, -32603
 _UNSUPPORTED_VERSION = -32022
+_INFINITY = re.compile(r'("(?:[^"\\]++|\\.)*+")|Infinity')  # strings are stepped over
 
 
 def parse(line: bytes) -> Any:
     try:
-        return json.loads(line)
+        return json.loads(line.decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):
         return None
 
 
 def dump(message: Json) -> bytes:
-    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+    text = json.dumps(message, separators=(",", ":"))
+    if "Infinity" in text:  # what Python makes of a number such as 1e400. It is not JSON.
+        text = _INFINITY.sub(lambda found: found[1] or "1e999", text)
+    return text.encode() + b"\n"
+
+
+def as_sent(line: bytes) -> bytes:
+    """A line to pass on: byte for byte, unless it is not UTF-8."""
+    return (
+        line if line.isascii() else line.decode("utf-8-sig", "replace").encode()
+    ).strip() + b"\n"
+
+
+def with_token(line: bytes, request: Json, token: Id) -> bytes:
+    """The request with a progress token, and where that is safe, with no other byte changed."""
+    entry, inside = f'"progressToken":{json.dumps(token)}', meta(request)
+    key = b"_meta" if "_meta" in params(request) else b"params"
+    if key == b"params":
+        entry, inside = f'"_meta":{{{entry}}}', params(request)
+    places = [found.end() for found in re.finditer(rb'"%s"\s*:\s*\{' % key, line)]
+    if len(places) == 1 and inside and "progressToken" not in meta(request):
+        return line[: places[0]] + entry.encode() + b"," + line[places[0] :]
+    return dump(
+        request | {"params": params(request) | {"_meta": meta(request) | {"progressToken": token}}}
+    )
+
+
+def fresh_id() -> str:
+    return f"firstbell-{os.urandom(6).hex()}"
 
 
 def id_of(value: object) -> Id | None:
@@ -102,6 +133,8 @@ def routine(request: Json, name: str, tools: list[Json]) -> Json:
             supported=[MODERN],
             requested=version,
         )
+    if version and method in ("initialize", "ping"):  # the 2026 protocol has neither
+        return refuse(request, METHOD_NOT_FOUND, "Method not found")
     if method == "initialize":
         asked = params(request).get("protocolVersion")
         agreed = asked if asked in LEGACY else LEGACY[-1]

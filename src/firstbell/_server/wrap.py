@@ -6,7 +6,7 @@ while the server still works on it. So the relay keeps its own table of what the
 """
 
 import asyncio
-import os
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,11 +16,13 @@ from .._model.plan import Plan
 from .._model.race import Event
 from .._model.servers import Endpoint
 from .._model.timers import Binding, Timer
-from .._runtime import content, notices
+from .._runtime import notices
 from .._runtime.store import Store
 from .._runtime.toolkit import TaskTools
 from .._runtime.watch import Watch
 from . import rpc, stdio, tasks, upstream
+from .fitting import ServersTasks
+from .listing import Listing
 from .relayed import RelayedJob
 from .rpc import Json
 
@@ -40,10 +42,15 @@ class _Open(NamedTuple):
 
 
 class Relay:
-    def __init__(self, endpoint: Endpoint, plan: Plan, early: Timer) -> None:
+    def __init__(
+        self, endpoint: Endpoint, plan: Plan, early: Timer, prefix: str, left: Collection[str]
+    ) -> None:
         self.store = Store()
-        self.known = tasks.Tasks(self.store, TaskTools(early.seconds, plan.output))
-        self.declared: dict[str, int | None] = {}
+        self.known = tasks.Tasks(self.store, TaskTools(early.seconds, plan.output, prefix))
+        self._listing = Listing(self.known.tools(), left)
+        self.declared = self._listing.declared
+        self.servers_tasks = ServersTasks(self.store, self.known, plan.output)
+        self._left = left
         self._endpoint = endpoint
         enforced = wrapping.enforced(plan)
         self._connect = [timer for timer in enforced if timer.binding is Binding.CONNECT]
@@ -73,15 +80,14 @@ class Relay:
             await self._serving
 
     def dispatch(self, call: RelayedJob) -> None:
-        request = call.request
+        request, line = call.request, call.line
         # The idle timer needs to hear progress even if the client does not want it.
         token = rpc.id_of(rpc.meta(request).get("progressToken"))
         if token is None or token in self._progress:
-            token = _fresh_id()
-            meta = rpc.meta(request) | {"progressToken": token}
-            request = request | {"params": rpc.params(request) | {"_meta": meta}}
+            token = rpc.fresh_id()
+            line = rpc.with_token(line, request, token)
         self._progress[token] = call
-        self._ask(request, _Open(call.request, call, token), fresh=call.moved)
+        self._ask(line, _Open(request, call, token), fresh=call.moved)
 
     def withdraw(self, call: RelayedJob, reason: str) -> None:
         for sent_id in [key for key, each in self._open.items() if each.call is call]:
@@ -92,26 +98,27 @@ class Relay:
         return any(not (each.call and each.call.moved) for each in self._open.values())
 
     def _from_client(self, line: bytes) -> None:
-        message = table(rpc.parse(line))
+        message = table(rpc.parse(line := rpc.as_sent(line)))
         method, params = message.get("method"), rpc.params(message)
         if not rpc.is_request(message):
             if not self._cancels(message) and self._server:
                 self._note_question(message.get("id"), is_open=False)
-                self._send(line.rstrip() + b"\n")
+                self._send(line)
         elif method in rpc.HANDSHAKES:
-            self._ask(message, self._timed(message, self._connect, "connecting"))
+            self._ask(line, self._timed(message, self._connect, "connecting"))
         elif str(method).endswith(_FINITE):
             heard = "progressToken" in rpc.meta(message)  # by the client, and not here
             timers = [timer for timer in self._stops if not (heard and timer.name == "mcp.idle")]
-            self._ask(message, self._timed(message, timers, "sent"))
-        elif method != "tools/call" or "task" in params:  # the protocol's own tasks need no help
-            self._ask(message, _Open(message))
+            self._ask(line, self._timed(message, timers, "sent"))
+        elif method != "tools/call" or "task" in params or str(params.get("name")) in self._left:
+            # The protocol's own tasks need no receipt.
+            self._ask(line, _Open(message))
         elif params.get("name") in self.known.words.names and (
             params["name"] not in self.declared or self.known.knows(message)
         ):
             self._requests.start(message, self._own_tool(message))
         else:
-            RelayedJob(self, self._plan, message).begin()
+            RelayedJob(self, self._plan, message, line).begin()
 
     def _timed(self, request: Json, timers: list[Timer], start: Event) -> _Open:
         watch = Watch(timers, lambda bell: self._unanswered(request, bell))
@@ -134,13 +141,16 @@ class Relay:
                 )
         return True
 
-    def _ask(self, request: Json, waiting: _Open, *, fresh: bool = False) -> None:
+    def _ask(self, line: bytes, waiting: _Open, *, fresh: bool = False) -> None:
+        sent_id = waiting.request["id"]
         # A client may reuse the id of a call that it saw end with a receipt.
-        sent_id = _fresh_id() if fresh or request["id"] in self._open else request["id"]
+        if fresh or sent_id in self._open:
+            sent_id = rpc.fresh_id()
+            line = rpc.dump(rpc.parse(line) | {"id": sent_id})
         if self._server is None:
-            self._start(greet=request["method"] != "initialize")
+            self._start(greet=waiting.request["method"] != "initialize")
         self._open[sent_id] = waiting
-        self._send(rpc.dump(request | {"id": sent_id}))
+        self._send(line)
 
     def _send(self, line: bytes) -> None:
         if self._held is not None:
@@ -157,21 +167,21 @@ class Relay:
         return each
 
     def _from_server(self, line: bytes) -> None:
-        parsed = rpc.parse(line)
+        parsed = rpc.parse(line := rpc.as_sent(line))
         message = table(parsed)
         sent_id, method = rpc.id_of(message.get("id")), message.get("method")
         if not all("jsonrpc" in table(each) for each in items(parsed) or [parsed]):
-            stdio.write(line.rstrip() + b"\n", 2)  # a stray print would break a strict client
+            stdio.write(line, 2)  # a stray print would break a strict client
         elif method is None and sent_id is not None:
             if sent_id in self._open:  # else it is late, or a second answer
-                self._answered(self._close(sent_id), message)
+                self._answered(self._close(sent_id), message, line)
         elif method == "notifications/progress" and self._is_progress_of_a_call(message):
             return
         else:
             if method == "elicitation/create":
                 self._note_question(sent_id, is_open=True)
             self._note_question(rpc.cancelled(message), is_open=False)
-            stdio.write(line.rstrip() + b"\n")
+            stdio.write(line)
 
     def _is_progress_of_a_call(self, message: Json) -> bool:
         token = rpc.id_of(rpc.params(message).get("progressToken"))
@@ -189,31 +199,34 @@ class Relay:
             for call in self._questions[asked] if is_open else self._questions.pop(asked):
                 call.watch.note("asked" if is_open else "answered")
 
-    def _answered(self, waiting: _Open, reply: Json) -> None:
+    def _answered(self, waiting: _Open, reply: Json, line: bytes) -> None:
         request, result = waiting.request, reply.get("result")
+        has_its_id = reply["id"] == request["id"]
         if waiting.call:
-            waiting.call.answer(reply)
+            waiting.call.answer(reply, line if has_its_id else None)
         elif self._held is not None and request is self._greeting:
             held, self._held = self._held, None
-            for line in (rpc.dump(rpc.notify("initialized")), *held):
-                self._send(line)
+            for each in (rpc.dump(rpc.notify("initialized")), *held):
+                self._send(each)
+        elif isinstance(result, dict) and (changed := self._adapted(request, result)) is not result:
+            stdio.send(reply | {"id": request["id"], "result": changed})
         else:
-            if request["method"] == "initialize" and result:
-                self._greeting = request
-            elif request["method"] == "tools/list" and isinstance(result, dict):
-                reply = reply | {"result": self._listed(result)}
-            stdio.send(reply | {"id": request["id"]})
+            stdio.write(line if has_its_id else rpc.dump(reply | {"id": request["id"]}))
 
-    def _listed(self, result: Json) -> Json:
-        tools = [table(tool) for tool in items(result.get("tools"))]
-        self.declared |= {str(t.get("name")): content.declared_chars(t.get("_meta")) for t in tools}
-        # A receipt cannot fit a tool's output schema, and clients check results against it.
-        tools = [
-            {key: value for key, value in tool.items() if key != "outputSchema"} for tool in tools
-        ]
-        if not result.get("nextCursor"):
-            tools += [tool for tool in self.known.tools() if tool["name"] not in self.declared]
-        return result | {"tools": tools}
+    def _adapted(self, request: Json, result: Json) -> Json:
+        """The same object, if there is no reason to change it."""
+        method, params = request["method"], rpc.params(request)
+        if method == "initialize":
+            self._greeting = request
+        elif method == "tools/list":
+            return self._listing.page(request, result)
+        elif method == "tools/call":
+            self.servers_tasks.note(str(params.get("name")), result)
+        elif method in ("tasks/get", "tasks/result"):
+            tool = self.servers_tasks.tool_of(params.get("taskId"))
+            if tool not in self._left:
+                return self.servers_tasks.fitted(result, self.declared.get(tool))
+        return result
 
     def _unanswered(self, request: Json, bell: Timer) -> None:
         text = (
@@ -233,7 +246,9 @@ class Relay:
         server = self._server = upstream.connect(self._endpoint, self._from_server)
         self._serving = asyncio.ensure_future(self._serve(server))
         if greet and (greeting := self._greeting):
-            self._ask(greeting, self._timed(greeting, self._connect, "connecting"), fresh=True)
+            self._ask(
+                rpc.dump(greeting), self._timed(greeting, self._connect, "connecting"), fresh=True
+            )
             self._held = []
 
     async def _serve(self, server: upstream.Upstream) -> None:
@@ -252,7 +267,3 @@ class Relay:
                 each.call.fail(text)
             elif not (replaying and each.request is self._greeting):
                 stdio.send(rpc.refuse(each.request, rpc.INTERNAL_ERROR, text))
-
-
-def _fresh_id() -> str:
-    return f"firstbell-{os.urandom(6).hex()}"

@@ -83,7 +83,10 @@ class ClaudeCode(Host):
         return server
 
     def endpoint(self, name: str, environ: Mapping[str, str]) -> Endpoint:
-        return servers.endpoint(self._setup.servers[name], environ)
+        where = self.launch.where
+        return servers.endpoint(
+            self._setup.servers[name], environ, where.project if where else None
+        )
 
     def plan_command(self, call: Bash) -> Plan:
         return bash.plan(self._setup, call)

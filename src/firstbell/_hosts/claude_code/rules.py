@@ -174,7 +174,7 @@ CONNECT_SHORTENED = Rule[tuple[str, ...]](
 CONNECT_MOST = Rule[int | None](
     "mcp.connect",
     "A timer of the MCP SDK, inside this one, rings after (s)",
-    always(60, "reported"),
+    always(60),
     Step("2.1.233", None, "measured", "2.1.91"),
 )
 PROBE_SHARE = fixed(

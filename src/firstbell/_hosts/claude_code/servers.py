@@ -152,20 +152,26 @@ def collect(
     return chosen
 
 
-def endpoint(server: ServerEntry, environ: Mapping[str, str]) -> Endpoint:
+def endpoint(server: ServerEntry, environ: Mapping[str, str], project: str | None) -> Endpoint:
     entry = server.entry
     missing: list[str] = []
 
     def each(key: str) -> dict[str, str]:
         return {k: expand(str(v), environ, missing) for k, v in table(entry.get(key)).items()}
 
+    inherited = {**environ, "CLAUDE_PROJECT_DIR": project} if project else dict(environ)
     if server.transport == "stdio":
         words = (entry["command"], *items(entry.get("args")))
         argv = tuple(expand(str(word), environ, missing) for word in words)
-        found = Endpoint("stdio", argv, {**environ, **each("env")})
+        found = Endpoint("stdio", argv, inherited | each("env"))
     else:
         url = expand(entry["url"], environ, missing)
-        found = Endpoint(server.transport, url=url, headers=each("headers"))
+        found = Endpoint(
+            server.transport, url=url, headers=each("headers"), written_url=entry["url"]
+        )
+        if isinstance(helper := entry.get("headersHelper"), str):
+            told = {"CLAUDE_CODE_MCP_SERVER_NAME": server.name, "CLAUDE_CODE_MCP_SERVER_URL": url}
+            found = found._replace(headers_helper=helper, env=inherited | told)
     if missing:
         raise FirstbellError(
             f"the server {server.name!r} needs ${{{missing[0]}}}, which is not set",

@@ -100,7 +100,7 @@ def _of_value(host: Layered, at: Written) -> Iterator[Finding]:
             suggestion,
         )
     elif at.keys == values.THRESHOLD:
-        if number > (most := host.rule(rules.BYTES)):
+        if (most := host.rule(rules.BYTES)) and number > most:
             message = (
                 f"{at.shown} lets no more than {most:,} bytes through: a fixed limit follows, "
                 "which keeps only the head."

@@ -113,7 +113,9 @@ class ClientJob(ToolJob):
         if self.stopping:
             return self._stopped(was_sent=self._requested, more=more)
         outcome = notices.NEVER_SENT
-        if self._requested:
+        if self._exchange.status in (401, 403):
+            outcome = "The call was not run."
+        elif self._requested:
             outcome = "The outcome of the call is unknown, and it was not retried."
         return Result(
             "failed", f"{server} {self._fault}. {outcome}{more}", elapsed_s=self._elapsed()
@@ -136,7 +138,7 @@ class ListingJob(ClientJob):
 
     async def _request(self, client: Client) -> CallToolResult | None:
         if self._connection.unlisted:
-            self._fault = f"did not give the whole list: {self._connection.unlisted}"
+            self._fault = self._connection.unlisted
             return None
         self.tools = list(self._connection.tools)
         return CallToolResult(content=[])

@@ -16,7 +16,6 @@ from mcp_types import ElicitRequestParams, ElicitResult, Implementation, ToolLis
 from ..._model import VERSION
 from ..._model.events import ToolInfo
 from ..._model.servers import Endpoint
-from ..._model.text import one_line
 from ..content import declared_chars
 from ..watch import Watch
 from . import lenient
@@ -85,12 +84,12 @@ class Connection:
         self.stale, cursor = False, None
         tools: list[ToolInfo] = []
         cursors: set[str] = set()
-        unlisted = "its pages never end"
+        unlisted = "gives pages that never end"
         while len(cursors) < _MOST_PAGES:
             try:
                 page = await client.list_tools(cursor=cursor)
             except (MCPError, ValueError) as error:
-                unlisted = one_line(str(error), 300)
+                unlisted = self.link.fault(error)
                 break
             tools += [ToolInfo(t.name, t.description or "", t.input_schema) for t in page.tools]
             self.declared |= {tool.name: declared_chars(tool.meta) for tool in page.tools}
@@ -102,24 +101,14 @@ class Connection:
         self.tools, self.unlisted = list({tool.name: tool for tool in tools}.values()), unlisted
 
     async def _own(self) -> None:
-        client = Client(
-            self.link.open(),
-            mode="legacy" if self._legacy else "auto",
-            client_info=Implementation(name="firstbell", version=VERSION),
-            message_handler=self._notified,
-            elicitation_callback=self._questioned,
-            middleware=[_keep_odd_blocks],
-            validate_tool_results=False,
-            cache=None,
-        )
         try:
             with self._scope:
-                async with client:
-                    await self.list_tools(client)
-                    self.ready.set_result(client)
-                    await self._unwanted.wait()
-                    if self.cancelled_one:
-                        await self.link.flush()
+                try:
+                    await self._hold_open(legacy=self._legacy)
+                except Exception:
+                    if self.ready.done() or not self.link.fall_back():
+                        raise
+                    await self._hold_open(legacy=True)
         except Exception as error:
             self.fault = self.link.fault(error)
         finally:
@@ -128,6 +117,23 @@ class Connection:
                 self.ready.set_result(None)
             for caller in list(self.callers):
                 caller.fail(self.fault)
+
+    async def _hold_open(self, *, legacy: bool) -> None:
+        async with Client(
+            self.link.open(),
+            mode="legacy" if legacy else "auto",
+            client_info=Implementation(name="firstbell", version=VERSION),
+            message_handler=self._notified,
+            elicitation_callback=self._questioned,
+            middleware=[_keep_odd_blocks],
+            validate_tool_results=False,
+            cache=None,
+        ) as client:
+            await self.list_tools(client)
+            self.ready.set_result(client)
+            await self._unwanted.wait()
+            if self.cancelled_one:
+                await self.link.flush()
 
     async def _notified(self, message: object) -> None:
         self.stale |= isinstance(message, ToolListChangedNotification)

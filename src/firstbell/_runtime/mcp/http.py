@@ -1,7 +1,7 @@
 """An HTTP client that has no limits of its own, and reports to the call that it serves."""
 
 import json
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextvars import ContextVar
 from typing import cast
 
@@ -9,7 +9,10 @@ import anyio
 import httpx2
 
 from ..._model.race import Event
-from . import lenient
+from ..._model.servers import Endpoint
+from . import lenient, tls
+from .recovery import Recovery
+from .signed import Signer
 
 
 class Exchange:
@@ -18,7 +21,6 @@ class Exchange:
     def __init__(self, note: Callable[[Event], None]) -> None:
         self.note = note
         self.status = 0
-        self.in_session = False
         self.aborted = False
         self.scope: anyio.CancelScope | None = None
 
@@ -33,41 +35,46 @@ EXCHANGE: ContextVar[Exchange | None] = ContextVar("exchange", default=None)
 
 
 class Client(httpx2.AsyncClient):
-    def __init__(self, headers: Mapping[str, str], on_bytes: Callable[[], None] | None) -> None:
+    def __init__(self, endpoint: Endpoint, on_bytes: Callable[[], None] | None) -> None:
         """`on_bytes` hears every GET stream: on legacy SSE, that is where all answers arrive."""
         super().__init__(
-            headers=dict(headers),
+            headers=dict(endpoint.headers),
+            verify=tls.context(),
             timeout=None,
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
         )
         self.status = 0  # of the latest refusal
         self.posting = 0
+        self.signer = Signer(endpoint)
+        self.recovery = Recovery(self._send_once)
         self._on_bytes = on_bytes
 
     async def send(
         self, request: httpx2.Request, *, stream: bool = False, **options: object
     ) -> httpx2.Response:
         exchange, posts = EXCHANGE.get(), request.method == "POST"
-        if posts and "id" not in json.loads(await request.aread()):
-            exchange = None  # a notification, such as the call's own cancellation
-        response = httpx2.Response(202 if posts else 405, request=request)
+        message = json.loads(await request.aread()) if posts else {}
+        if posts and not ("id" in message and "method" in message):
+            exchange = None  # a notification, such as the call's own cancellation, or an answer
+        response = None
         self.posting += posts
         try:
             with anyio.CancelScope() as scope:
                 if exchange:
                     exchange.scope = scope
                 if not (exchange and exchange.aborted):
-                    response = await super().send(request, stream=True, **options)  # type: ignore[arg-type]
+                    response = await self._routed(request, message.get("method"), exchange)
         finally:
             self.posting -= posts
-        if response.is_closed:
-            return response
+        if response is None:
+            return httpx2.Response(202 if posts else 405, request=request)
         if response.is_error and (posts or self._on_bytes):
             self.status = response.status_code
         if exchange:
             exchange.status = response.status_code
-            exchange.in_session = "mcp-session-id" in request.headers
             exchange.note("headers")
+        if response.is_closed:  # it has been read whole
+            return response
         on_bytes = self._on_bytes if not posts else None
         response.stream = _Body(cast(httpx2.AsyncByteStream, response.stream), exchange, on_bytes)
         if "content-encoding" not in response.headers:
@@ -75,6 +82,26 @@ class Client(httpx2.AsyncClient):
         if not stream:
             await response.aread()
         return response
+
+    async def _routed(
+        self, request: httpx2.Request, method: object, exchange: Exchange | None
+    ) -> httpx2.Response:
+        if self._on_bytes:  # the old transport has no session to recover
+            return await self._send_once(request)
+        if request.method == "POST":
+            return await self.recovery.post(request, method)
+        if request.method != "GET":
+            return await self.recovery.send(request)
+        return await (self.recovery.resume if exchange else self.recovery.listen)(request)
+
+    async def _send_once(self, request: httpx2.Request) -> httpx2.Response:
+        auth = self.signer.auth()
+        try:
+            return await super().send(request, stream=True, auth=auth, follow_redirects=False)
+        except Exception as error:
+            if auth and (refusal := await self.signer.refusal(error, request)):
+                return refusal
+            raise
 
 
 class _Body(httpx2.AsyncByteStream):

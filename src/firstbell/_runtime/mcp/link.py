@@ -13,10 +13,11 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 
+from ..._model.errors import FirstbellError
 from ..._model.servers import Endpoint
 from ..._model.text import one_line
 from ..child import MOST_MESSAGE_BYTES, Child, junk
-from . import http, lenient
+from . import helper, http, lenient, tls
 
 Streams = tuple[Any, Any]
 _FLUSH = 1.0
@@ -36,12 +37,17 @@ class Link:
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Streams]:
-        transport, _, _, url, headers = self._endpoint
+        if self._endpoint.headers_helper:
+            helped = await helper.with_its_headers(self._endpoint, self._folder)
+            self._endpoint = helped._replace(headers_helper="")
+        transport, url = self._endpoint.transport, self._endpoint.url
         if transport in ("stdio", "ws"):
             async with self._stdio() if transport == "stdio" else self._websocket() as streams:
                 yield streams
             return
-        client = self._http = http.Client(headers, self.on_bytes if transport == "sse" else None)
+        client = self._http = http.Client(
+            self._endpoint, self.on_bytes if transport == "sse" else None
+        )
         if transport == "sse":
             factory: Any = lambda **_: client  # noqa: E731
             async with sse_client(
@@ -59,6 +65,16 @@ class Link:
             ):
                 yield streams
 
+    @property
+    def should_fall_back(self) -> bool:
+        return bool(self._http and self._http.recovery.server_speaks_sse)
+
+    def fall_back(self) -> bool:
+        """Have the next `open` use the old SSE transport, if that is all that the server speaks."""
+        if should := self.should_fall_back:
+            self._endpoint = self._endpoint._replace(transport="sse")
+        return should
+
     async def flush(self) -> None:
         """Give a cancellation that was just sent the time to leave."""
         with anyio.move_on_after(_FLUSH):
@@ -71,10 +87,12 @@ class Link:
 
     def fault(self, error: BaseException, status: int = 0) -> str:
         """What went wrong, to follow the server's name. No URL or header is repeated."""
-        if self._child and self._child.ended.done():
+        if self._child and self._child.ended.done() and not self._child.was_sent_away:
             return self._child.ended.result()
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
+        if isinstance(error, FirstbellError):
+            return f"could not be used: {error}"
         response = getattr(error, "response", None)
         status = (
             status
@@ -85,10 +103,8 @@ class Link:
         own = isinstance(error, MCPError) and "returned an error response" not in str(error)
         words = f" ({one_line(str(error), 300)})" if own else ""
         if status in (401, 403):
-            return (
-                f"wants authorization: HTTP {status}{words}. firstbell does not do OAuth: "
-                "give a token in a header"
-            )
+            advice = self._http.signer.advice() if self._http else "Give a token in a header"
+            return f"wants authorization: HTTP {status}{words}. {advice}"
         if status >= 400:
             hint = ", so a proxy's timer probably rang" if status in (504, 524) else ""
             return f"answered HTTP {status}{words}{hint}"
@@ -106,7 +122,7 @@ class Link:
                     cause.__cause__ or cause.__context__,
                 )
         said = str(error).replace(self._endpoint.url or "\0", "its URL")
-        return f"could not be used: {one_line(said, 200) or type(error).__name__}"
+        return f"could not be used: {one_line(said, 600) or type(error).__name__}"
 
     def _inbox(self) -> tuple[Callable[[bytes | str], None], Callable[[], None], Any]:
         send, receive = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
@@ -155,6 +171,7 @@ class Link:
                 self._endpoint.url,
                 subprotocols=[Subprotocol("mcp")],
                 additional_headers=dict(self._endpoint.headers),
+                ssl=tls.context() if self._endpoint.url.startswith("wss") else None,
                 open_timeout=None,
                 ping_interval=None,
                 close_timeout=_FLUSH,

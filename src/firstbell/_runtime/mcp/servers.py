@@ -90,4 +90,12 @@ class Servers:
         plan = _config.plan(config, call)
         if plan.unavailable:
             raise FirstbellError(plan.unavailable)
-        return config._host.endpoint(server.name, self._environ), plan
+        endpoint = config._host.endpoint(server.name, self._environ)
+        if endpoint.headers_helper and server.path and server.name not in self._options.trust:
+            raise FirstbellError(
+                f"the server {server.name!r} gets its headers from a command. Read its "
+                f"headersHelper, then allow it with --trust {server.name}",
+                path=server.path,
+                line=server.line,
+            )
+        return endpoint, plan
