@@ -13,14 +13,21 @@ from timing import interleaved, show
 import firstbell as fb
 
 TRANSCRIPTS = Path(__file__).resolve().parent.parent / "tests/data/transcripts"
+FILTER = Path(__file__).resolve().parent.parent / "plugin/hooks/filter.sh"
 
 
 def commands():
-    def command(*argv):
+    def command(*argv, stdin=b""):
         async def once():
-            subprocess.run(argv, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(argv, check=True, input=stdin, stdout=subprocess.DEVNULL)
 
         return once
+
+    def hook(response):
+        event = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "duration_ms": 300_000}
+        event |= {"tool_input": {"command": "make"}, "tool_response": response}
+        argv = ["sh", FILTER, "PostToolUse", "--managed-dir=managed"]
+        return command(*argv, stdin=json.dumps(event).encode())
 
     Path(".claude").mkdir()
     Path(".claude/settings.json").write_text('{"env": {"BASH_DEFAULT_TIMEOUT_MS": "300000"}}')
@@ -30,6 +37,8 @@ def commands():
         "firstbell explain": command("firstbell", "explain", "--managed-dir=managed"),
         "firstbell check": command("firstbell", "check", "--managed-dir=managed"),
         "firstbell run -- true": command("firstbell", "run", "--managed-dir=managed", "--", "true"),
+        "hook, an ordinary call": hook({"stdout": "hello"}),
+        "hook, a moved call": hook({"timedOutAfterMs": 300_000, "backgroundTaskId": "a"}),
     }
     show(asyncio.run(interleaved(work, rounds=40)))
 

@@ -123,6 +123,12 @@ def variables():
     return table(("Variable", "Takes", "Sets"), rows)
 
 
+def not_modelled():
+    rows = [(f"`{name}`", *about) for name, about in names.NOT_MODELLED.items()]
+    rows.append(("The Monitor tool's `timeout_ms`", "given with each call", "A monitor's command"))
+    return table(("Setting", "Default", "Limits"), rows)
+
+
 def releases():
     return table(_RELEASE_HEADS, trials_of(registry.DEFAULT))
 
@@ -178,6 +184,7 @@ PARTS = (
     side_by_side,
     ranges,
     variables,
+    not_modelled,
     releases,
     other_releases,
     codes,

@@ -72,12 +72,13 @@ def load(
     managed_dir: PathLike | None = None,
     via: PathLike | Iterable[PathLike] = (),
     timers: Iterable[Timer] = (),
+    strict_mcp_config: bool = False,
 ) -> Config:
     """Read the settings and servers that apply in a project. Nothing is executed.
 
     `via` names the files, folders or JDBC URLs of the layers behind the host, outermost first.
     """
-    config = read(project, host, mode, settings, mcp_config, managed_dir, via)
+    config = read(project, host, mode, settings, mcp_config, managed_dir, via, strict_mcp_config)
     config._host.validated()
     config._timers = _checked(timers)
     return config
@@ -91,6 +92,7 @@ def read(
     mcp_config: PathLike | Iterable[PathLike],
     managed_dir: PathLike | None,
     via: PathLike | Iterable[PathLike] = (),
+    strict_mcp_config: bool = False,
 ) -> Config:
     """`load`, without refusing what is broken: a diagnosis wants to see that too."""
     if not os.path.isdir(project):
@@ -101,6 +103,7 @@ def read(
         os.path.abspath(managed_dir) if managed_dir else None,
         os.fspath(settings) if settings else None,
         several(mcp_config),
+        strict_mcp_config,
     )
     launch = _launch(host or registry.DEFAULT, mode)._replace(where=where, variables=where.environ)
     config = only(registry.start(launch))
@@ -151,7 +154,9 @@ def for_host(config: Config, name: str) -> Config:
 def as_host(config: Config, host: str) -> Config:
     launch = config._host.launch
     # Flags and servers that were given in code are written for the host that they were given to.
-    where = launch.where and launch.where._replace(settings=None, mcp_config=())
+    where = launch.where and launch.where._replace(
+        settings=None, mcp_config=(), strict_mcp_config=False
+    )
     other = _launch(host, launch.mode)._replace(where=where, variables=launch.variables)
     return with_host(config, registry.start(other))
 

@@ -23,6 +23,7 @@ VERBS = (
     "probe",
     "login",
     "logout",
+    "hook",
 )
 _OWN_OPTIONS = ("-h", "--help", "--version")
 

@@ -100,6 +100,7 @@ def where(
         click.option(
             "--mcp-config", multiple=True, metavar="FILE", help="More MCP servers. Repeatable."
         ),
+        click.option("--strict-mcp-config", is_flag=True, help="Use no other servers than those."),
         click.option(
             "--managed-dir",
             metavar="DIR",
@@ -122,7 +123,7 @@ def where(
             given["via"] = given["via"] if predicts else ()
             if every_host and not is_given("host"):
                 given["host"] = None
-            sources = [given.pop(name) for name in names]
+            sources = [given.pop(name) for name in (*names, "strict_mcp_config")]
             config = _usable(sources) if if_broken == "defaults" else _config.read(*sources)
             if if_broken == "refuse":
                 config._host.validated()

@@ -79,7 +79,8 @@ def _options(words: tuple[str, ...]) -> dict[str, str] | None:
         if word == "--" or not word.startswith("--"):
             break
         flag, equals, value = word.partition("=")
-        options[flag] = value if equals else next(rest, "")
+        if flag != "--strict-mcp-config":  # the only one that takes no value
+            options[flag] = value if equals else next(rest, "")
     return options
 
 

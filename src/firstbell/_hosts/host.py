@@ -6,7 +6,7 @@ plans. The class answers what needs no project: which files and records are its 
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -32,6 +32,7 @@ class Where(NamedTuple):
     managed: str | None = None  # in place of the host's own folder under /etc
     settings: str | None = None
     mcp_config: tuple[str, ...] = ()
+    strict_mcp_config: bool = False
 
     @property
     def home(self) -> str:
@@ -178,6 +179,13 @@ class Host(ABC):
     def companions(cls, path: str) -> list[str]:
         """More files that belong to the session in this one."""
         return []
+
+    @classmethod
+    def answer_hook(
+        cls, event: dict[str, Any], where: Where, check: "Callable[[Host], list[Finding]]"
+    ) -> dict[str, Any] | None:
+        """What to tell the host about one of its hook events, if anything."""
+        return None
 
     def past_calls(self, path: str, scan: Scan) -> Iterator[PastCall]:
         return iter(())

@@ -266,6 +266,7 @@ def quick():
     yield from _bash_timers()
     yield from _bash_output()
     yield from _settings()
+    yield from _where_settings_count()
     yield from _mcp_entries()
     yield from _mcp_output()
 
@@ -357,6 +358,29 @@ def _bash_output():
         output("key/variable", "KEY_BEATS_VARIABLE", 0, ["a", 20_000]),
         files=key,
         env={"BASH_MAX_OUTPUT_LENGTH": "5000"},
+    )
+
+
+def _where_settings_count():
+    link = {
+        "home/wt/.git": "gitdir: ../project/.git/worktrees/wt\n",
+        "home/project/.git/worktrees/wt/HEAD": "ref: refs/heads/wt\n",
+        "home/project/.git/worktrees/wt/commondir": "../..\n",
+        "home/project/.git/worktrees/wt/gitdir": "../../../../wt/.git\n",
+        "home/project/.claude/settings.local.json": limit(2400),
+    }
+    yield scenario(
+        bash("where/worktree", "WORKTREES"),
+        files=link,
+        env={DEFAULT: "2100"},
+        cwd="home/wt",
+        git="home/project",
+    )
+    slow = STDIO | {"args": ["--connect-takes=60s", "--legacy"]}
+    yield scenario(
+        tool("where/project-connect", "PROJECT_ONLY_LENGTHENS", "demo", 60, takes=0),
+        files=servers(demo=slow) | {PROJECT: json.dumps({"env": {"MCP_TIMEOUT": "6000"}})},
+        env={"MCP_TIMEOUT": "12000", "MCP_PROTOCOL_NEGOTIATION": "legacy"},
     )
 
 

@@ -14,6 +14,7 @@ class StandIn(ThreadingHTTPServer):
         self.calls = calls
         self.seen = [None] * len(calls)
         self.finished = threading.Event()
+        self.latest = None  # the last request that offered tools
         self._asked = []
         self._lock = threading.Lock()
 
@@ -22,6 +23,7 @@ class StandIn(ThreadingHTTPServer):
         with self._lock:
             if not request.get("tools"):
                 return {"type": "text", "text": "ok"}
+            self.latest = request
             for message in request["messages"]:
                 for block in message["content"] if isinstance(message["content"], list) else ():
                     if block["type"] == "tool_result":

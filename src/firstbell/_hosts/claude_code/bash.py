@@ -55,6 +55,8 @@ def _plan(setup: Setup, call: _Asked, why_stopped: str) -> Plan:
     warnings = []
     if call.background and not background:
         warnings.append(f"{names.NO_BACKGROUND} is on, so the command runs in the foreground.")
+    elif switch.number and setup.release.number:
+        warnings.append(f"{names.NO_BACKGROUND} is on, so a command is stopped at its timeout.")
 
     seconds, origins = _timeout(settings, call)
     if call.timeout and call.timeout > seconds and not background:
@@ -82,6 +84,15 @@ def _plan(setup: Setup, call: _Asked, why_stopped: str) -> Plan:
     assumptions = setup.release.assumptions("bash")
     if why_stopped:
         assumptions.append(f"At its timeout the command is stopped, not moved: {why_stopped}.")
+    if (
+        setup.mode == "print"
+        and not why_stopped
+        and (grace := setup.release.rule(rules.PRINT_GRACE))
+    ):
+        assumptions.append(
+            "The model is taken to wait for a command in the background. Under -p, this "
+            f"release ends one {grace}s after the last turn."
+        )
     if not call.timeout:
         assumptions.append(
             f"A Bash call can ask for its own timeout, up to {durations.show(most.seconds)} "

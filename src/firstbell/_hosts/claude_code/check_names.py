@@ -48,10 +48,11 @@ def _judged(
     spot: Spot, release: Release, *, in_file: bool, top_level: bool = False
 ) -> Iterator[Finding]:
     name = spot.setting or ""
-    if since := names.REMOVED.get(name):
+    if name in names.REMOVED:
+        since, instead = names.REMOVED[name]
         if release.number is None or release.number >= version(since):
             message = f"{name} has done nothing since Claude Code {since}."
-            suggestion = f"Remove it. {names.CONNECT} limits connecting to an MCP server."
+            suggestion = f"Remove it. {instead}"
             yield spot.finding("removed", message, suggestion)
     elif name.strip().upper() not in _KNOWN and (nearest := _nearest(name, top_level)):
         where = ', in "env"' if in_file and nearest != names.MAX_CHARS else ""

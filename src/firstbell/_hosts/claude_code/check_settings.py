@@ -1,6 +1,7 @@
 """Findings about settings files, and where in them the limits stand."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..._files.jsondoc import JsonDoc, scalar
 from ..._model import durations
@@ -27,6 +28,7 @@ _TRAPS: dict[Trap, tuple[str, str]] = {
         'Move it into "env"; --fix does, if its value is sound and it is not there already.',
     ),
     "inside env": ("wrong-place", 'Move it out of "env", and write it as a number.'),
+    "shorter": ("no-effect", "Remove it, or set it in ~/.claude/settings.json."),
     "letter case": ("wrong-case", "Write it as {name}."),
 }
 _MOST_LISTED = 20
@@ -65,7 +67,10 @@ def entries(settings: Settings) -> Iterator[Finding]:
     for entry in settings.entries:
         if entry.trap == "dropped":
             continue
-        if entry.trap:
+        # A value in the wrong unit is short because of that, which is the thing to mend.
+        if entry.trap == "shorter" and (problem := check_values.problem(settings, entry)):
+            yield replace(problem, message=f"{problem.message} It is then ignored: {entry.note}.")
+        elif entry.trap:
             code, suggestion = _TRAPS[entry.trap]
             message = (
                 f"{entry.written} has no effect: {entry.note}. {applies(settings, entry.name)}"

@@ -1,9 +1,10 @@
 """Claude Code as a `Host`. What only a diagnosis needs is imported when it is asked for."""
 
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from ..._files import rows
 from ..._files.variables import VariableFile
@@ -13,7 +14,7 @@ from ..._model.findings import Finding, Fix
 from ..._model.past import PastCall, Scan
 from ..._model.plan import Plan
 from ..._model.servers import Endpoint, Server
-from ..host import Claim, FileRead, Host, Launch
+from ..host import Claim, FileRead, Host, Launch, Where
 from . import bash, installed, mcp, names, own_files, rules, servers, sources
 from .servers import ServerEntry
 from .setup import Setup
@@ -27,34 +28,35 @@ class ClaudeCode(Host):
         "starts with sleep": "sleep 1",
         "runs git or cannot be split": "git gc",
     }
-    unread_sources = "Plugins and claude.ai connectors are not read; --mcp-config takes their file."
+    unread_sources = "claude.ai connectors are not read."
 
     def __init__(self, launch: Launch) -> None:
         where = launch.where
         if where:  # this one is a key of a settings file, so the shell cannot set it
             variables = {k: v for k, v in launch.variables.items() if k != names.MAX_CHARS}
             launch = launch._replace(variables=variables)
-        places = sources.places(where) if where else []
+        release = installed.release(launch)
+        places = sources.places(where, release) if where else []
         watched = [each.path for each in places if each.text is None and each.scope != "unread"]
         if where:
             watched.append(sources.drop_in_folder(where))
         super().__init__(launch, watched)
-        self._setup = Setup(installed.release(launch), launch, places)
-        self.name = self._setup.release.name
-        if self._setup.release.number is None:
+        self.setup = Setup(release, launch, places)
+        self.name = self.setup.release.name
+        if self.setup.release.number is None:
             self.title = self.name
 
     def validated(self) -> Self:
-        self._setup.refuse_broken("settings", "state")
-        self._setup.settings.read_all()
+        self.setup.refuse_broken("settings", "state")
+        self.setup.settings.read_all()
         return self
 
     def assumptions(self) -> list[str]:
-        return self._setup.release.assumptions()
+        return self.setup.release.assumptions()
 
     def files(self) -> list[FileRead]:
         found = []
-        for source in self._setup.sources:
+        for source in self.setup.sources:
             path, fault = source.doc.path, source.fault
             if source.scope == "unread":
                 found.append(FileRead(path, "never read by the host"))
@@ -67,14 +69,14 @@ class ClaudeCode(Host):
         return found
 
     def servers(self) -> Mapping[str, Server]:
-        self._setup.refuse_broken("servers")
+        self.setup.refuse_broken("servers")
         return self._servers
 
     def server(self, name: str) -> Server:
-        if name not in self.servers() and (lost := self._setup.lost(name)):
+        if name not in self.servers() and (lost := self.setup.lost(name)):
             return lost.summary()
         server = super().server(name)
-        if server.fault and not self._setup.release.rule(rules.FORGIVING):
+        if server.fault and not self.setup.release.rule(rules.FORGIVING):
             raise FirstbellError(
                 f"the server {name!r} is not loaded: {server.fault}",
                 path=server.path,
@@ -84,34 +86,30 @@ class ClaudeCode(Host):
 
     def endpoint(self, name: str, environ: Mapping[str, str]) -> Endpoint:
         where = self.launch.where
-        return servers.endpoint(
-            self._setup.servers[name], environ, where.project if where else None
-        )
+        return servers.endpoint(self.setup.servers[name], environ, where.project if where else None)
 
     def plan_command(self, call: Bash) -> Plan:
-        return bash.plan(self._setup, call)
+        return bash.plan(self.setup, call)
 
     def plan_tool(self, call: Tool, transport: str | None = None) -> Plan:
         if transport:
-            return mcp.plan(
-                self._setup, ServerEntry(call.server, {"type": transport}, "flag"), call
-            )
-        return mcp.plan(self._setup, self._setup.servers[call.server], call)
+            return mcp.plan(self.setup, ServerEntry(call.server, {"type": transport}, "flag"), call)
+        return mcp.plan(self.setup, self.setup.servers[call.server], call)
 
     def findings(self) -> Iterator[Finding]:
         from . import check
 
-        return check.findings(self._setup, self.launch.variables)
+        return check.findings(self.setup, self.launch.variables)
 
     def variable_findings(self, file: VariableFile) -> Iterator[Finding]:
         from . import check
 
-        return check.of_variables(self._setup.release, file)
+        return check.of_variables(self.setup.release, file)
 
     def fix(self, managed: str | None) -> Iterator[Fix]:
         from . import fix
 
-        return fix.fix(self._setup, managed or sources.MANAGED)
+        return fix.fix(self.setup, managed or sources.MANAGED)
 
     def record_files(self, *, everywhere: bool = False) -> list[str]:
         from . import transcripts
@@ -146,11 +144,23 @@ class ClaudeCode(Host):
     def past_calls(self, path: str, scan: Scan) -> Iterator[PastCall]:
         from . import history
 
-        return history.calls(path, scan)
+        # A tool's name holds its server's with each other character as an underscore.
+        named = {re.sub(r"[^\w-]", "_", name): name for name in self.setup.servers}
+        for call in history.calls(path, scan):
+            call.server = call.server and named.get(call.server, call.server)
+            yield call
+
+    @classmethod
+    def answer_hook(
+        cls, event: dict[str, Any], where: Where, check: Callable[[Host], list[Finding]]
+    ) -> dict[str, Any] | None:
+        from .hook import answer
+
+        return answer.to(event, cls, where, check)
 
     @cached_property
     def _servers(self) -> dict[str, Server]:
-        return {name: entry.summary() for name, entry in self._setup.servers.items()}
+        return {name: entry.summary() for name, entry in self.setup.servers.items()}
 
 
 HOST = ClaudeCode

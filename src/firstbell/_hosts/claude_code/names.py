@@ -34,7 +34,28 @@ READ = (*VARIABLES, MAX_CHARS)
 BY_UPPER = {name.upper(): name for name in READ}
 ZERO_IS_OFF = (IDLE, BACKGROUND)
 
-REMOVED = {"CLAUDE_CODE_CONNECT_TIMEOUT_MS": "2.1.186"}
+# With the release that removed each, and what there is in its place.
+REMOVED = {
+    "CLAUDE_CODE_CONNECT_TIMEOUT_MS": ("2.1.186", f"{CONNECT} limits connecting to an MCP server."),
+    "CLAUDE_SUBAGENT_BG_SHELL_MAX_MS": ("2.1.260", "Subagents have no such limit of their own."),
+}
+
+# Documented limits that can end a call's work, but that no plan holds: each with its default.
+NOT_MODELLED = {
+    "CLAUDE_SUBAGENT_BG_SHELL_MAX_MS": (
+        "60 min; removed in 2.1.260",
+        "A subagent's background command",
+    ),
+    "CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS": ("10 min", "A subagent that makes no progress"),
+    "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS": (
+        "10 min; 0 is off",
+        "The wait for background subagents after the last turn, under `-p`",
+    ),
+    "CLAUDE_CODE_TOOL_MEMORY_LIMIT": (
+        "off; a size such as `4G`",
+        "Commands' memory, on Linux, from 2.1.233",
+    ),
+}
 
 # Real variables that limit something other than a tool call.
 UNRELATED = frozenset(
@@ -42,7 +63,7 @@ UNRELATED = frozenset(
         "API_FORCE_IDLE_TIMEOUT",
         "API_TIMEOUT_MS",
         "CLAUDE_AFK_TIMEOUT_MS",
-        "CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS",
+        *NOT_MODELLED,
         "CLAUDE_BYTE_STREAM_IDLE_TIMEOUT_MS",
         "CLAUDE_CODE_AWS_CHAIN_RESOLVE_TIMEOUT_MS",
         "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS",

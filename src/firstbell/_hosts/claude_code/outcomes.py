@@ -11,7 +11,7 @@ from .transcripts import Answer, Notice
 _STOPPED = re.compile(
     r"(?:Error: )?(?:Exit code (?:143|137)\n)?Command timed out after [^\n]{1,30}"
 )
-_CUT = re.compile(r"\n\.\.\. \[[0-9,]+ (?:characters|lines) truncated\] \.\.\.\n")
+_CUT = re.compile(r"\n\.\.\. \[([0-9,]{1,15}) (?:characters|lines) truncated\] \.\.\.\n")
 _TASK = re.compile(r"(?:\(ID: |with ID: |as task )(\w+)")
 _SAVED = "<persisted-output>"
 _EXCERPT_AT_LEAST = 9_000
@@ -58,11 +58,15 @@ def _waited(answer: Answer, receipts: list[Sighting]) -> list[Sighting]:
     return [seen for seen in receipts if answer.at - answer.use.at >= (seen.seconds or 0) - 1]
 
 
-def _excerpted(text: str, cause: Cause) -> list[Sighting]:
-    """A real excerpt has its marker in the very middle."""
+def gap_in(text: str) -> tuple[int, int]:
+    """How much an excerpt leaves out, and its marker's length. A real one is in the very middle."""
     middle = len(text) // 2
-    is_cut = len(text) > _EXCERPT_AT_LEAST and _CUT.search(text, middle - 200, middle + 200)
-    return [Sighting((cause,))] if is_cut else []
+    marker = len(text) > _EXCERPT_AT_LEAST and _CUT.search(text, middle - 200, middle + 200)
+    return (int(marker[1].replace(",", "") or 0), len(marker[0]) + 2) if marker else (0, 0)
+
+
+def _excerpted(text: str, cause: Cause) -> list[Sighting]:
+    return [Sighting((cause,))] if gap_in(text)[1] else []
 
 
 def _failed_command(answer: Answer, recognise: Recognise) -> list[Sighting]:

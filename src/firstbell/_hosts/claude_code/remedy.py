@@ -75,6 +75,23 @@ def for_tool(
         return [Change(timer, None, "Raise the call's timeout", f"--timeout {seconds}s")]
     # The server's own limit replaces the shared one, and must not be the shorter of the two.
     seconds = max(seconds, round((setup.settings.read(names.WALL).number or 0) / 1000))
+    if server.scope == "plugin":  # an edit of its files would be lost at its next update
+        if "timeout" not in server.entry and timer != "mcp.idle":
+            return [variable(setup, timer, names.WALL, seconds * 1000)]
+        advice = (
+            f"Copy the plugin's entry from {server.path} into .mcp.json, where it replaces the "
+            "plugin's, and add"
+        )
+        return [Change(timer, None, advice, f'"timeout": {seconds * 1000}')]
+    if (server.path or "").endswith(".md"):
+        return [
+            Change(
+                timer,
+                server.path,
+                f"Set the server's timeout in {server.path}",
+                f"timeout: {seconds * 1000}",
+            )
+        ]
     snippet = json.dumps({"mcpServers": {server.name: {"timeout": seconds * 1000}}})
     who = "Ask your administrator to set" if server.scope == "managed" else "Set"
     where = f" in {server.path}" if server.path else " in its entry"
@@ -85,7 +102,7 @@ def for_tool(
 
 def inner_connect_timer(release: Release) -> str:
     return (
-        f"in this release the MCP SDK's own timer is reported to ring at "
+        f"in this release the MCP SDK's own timer rings at "
         f"{release.rule(rules.CONNECT_MOST)}s, whatever {names.CONNECT} says"
     )
 

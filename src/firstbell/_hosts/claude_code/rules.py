@@ -33,6 +33,21 @@ ENCODINGS = Rule[tuple[str, ...] | None](
     always(("UTF-8", "UTF-16 LE with a byte-order mark")),
     ours=None,
 )
+WORKTREES = fixed("settings", "In a git worktree, the main checkout's local settings apply", True)
+PROJECT_ONLY_LENGTHENS = Rule(
+    "settings",
+    "A project's `MCP_TIMEOUT` can only lengthen",
+    always(False),
+    Step("2.1.358", True, "measured", "2.1.233"),
+    ours=False,
+)
+PRINT_GRACE = Rule[int | None](
+    "bash.background_limit",
+    "In `print` mode, a moved command is ended this long after the last turn (s)",
+    always(5),
+    Step("2.1.358", None, "measured", "2.1.233"),
+    ours=None,
+)
 STRICT_HOOKS = Rule(
     "settings",
     "A hook's `timeout` that is not a number drops the file",

@@ -1,9 +1,9 @@
 """The MCP servers of every scope, and which entry of a name wins."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from ..._files.jsondoc import Fault, JsonDoc, Keys, is_whole, items, scalar, table
+from ..._files.jsondoc import Fault, Keys, is_whole, items, scalar, table
 from ..._model.errors import FirstbellError
 from ..._model.findings import Spot
 from ..._model.servers import Endpoint, Server, expand
@@ -20,14 +20,22 @@ _COLLECTIONS: dict[str, dict[str, type]] = {
 }
 
 
+class Written(Protocol):
+    @property
+    def path(self) -> str: ...
+
+    def line(self, *keys: Any) -> int | None: ...
+
+
 class ServerEntry(NamedTuple):
     name: str
     entry: dict[str, Any]
     scope: Scope
-    doc: JsonDoc | None = None
+    doc: Written | None = None
     keys: Keys = ()
     fault: Fault | None = None  # why the host would not load it
     shadows: tuple["ServerEntry", ...] = ()
+    root: str = ""  # its plugin's folder
 
     @property
     def path(self) -> str | None:
@@ -155,6 +163,12 @@ def collect(
 def endpoint(server: ServerEntry, environ: Mapping[str, str], project: str | None) -> Endpoint:
     entry = server.entry
     missing: list[str] = []
+    if server.root:
+        environ = {
+            **environ,
+            "CLAUDE_PLUGIN_ROOT": server.root,
+            "CLAUDE_PROJECT_DIR": project or "",
+        }
 
     def each(key: str) -> dict[str, str]:
         return {k: expand(str(v), environ, missing) for k, v in table(entry.get(key)).items()}

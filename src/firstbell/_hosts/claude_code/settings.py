@@ -18,7 +18,7 @@ from ..rules import Release
 from . import names, numbers, rules
 from .sources import Scope, Source
 
-Trap = Literal["dropped", "unread", "outside env", "inside env", "letter case"]
+Trap = Literal["dropped", "unread", "outside env", "inside env", "letter case", "shorter"]
 
 _NOTES: dict[Trap, str] = {
     "unread": "that file is never read",
@@ -93,6 +93,8 @@ class Settings:
     def __init__(self, release: Release, entries: Iterable[Entry]) -> None:
         self.release = release
         self.entries = list(entries)
+        if release.rule(rules.PROJECT_ONLY_LENGTHENS):
+            self._trap_short_connects()
         self._readings: dict[str, Reading] = {}
 
     def winner(self, name: str) -> Entry | None:
@@ -127,6 +129,24 @@ class Settings:
         except FirstbellError:
             return False
         return True
+
+    def _trap_short_connects(self) -> None:
+        """A project's files cannot give servers less time to connect than the user does."""
+
+        def milliseconds(entry: Entry) -> float:
+            return numbers.read(self.release, numbers.spelled(entry.value), "time") or 0
+
+        connects = [
+            (at, e) for at, e in enumerate(self.entries) if e.name == names.CONNECT and not e.trap
+        ]
+        users = next(
+            (milliseconds(e) for _, e in connects if e.scope in ("user", "environment")), 0
+        )
+        least = users if users > 0 else self.release.rule(rules.CONNECT_MS)
+        note = f"a project's settings cannot lower it below {least:.0f} ms"
+        for at, entry in connects:
+            if entry.scope in ("project", "local") and 0 < milliseconds(entry) < least:
+                self.entries[at] = entry._replace(trap="shorter", note=note)
 
     def _counts(self, entry: Entry) -> bool:
         # A junk variable masks the layers below it, but a junk settings key is skipped.

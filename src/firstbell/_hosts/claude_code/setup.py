@@ -4,11 +4,12 @@ import os
 from collections.abc import Mapping
 from functools import cached_property
 
-from ..._files.jsondoc import table
+from ..._files.jsondoc import Fault, table
 from ..._model.errors import FirstbellError
 from ..host import Launch
 from ..rules import Release
-from . import rules, servers, settings, sources
+from . import plugins, rules, servers, settings, sources, subagents
+from .policy import Policy
 from .servers import ServerEntry
 from .settings import Settings
 
@@ -42,14 +43,40 @@ class Setup:
 
     @cached_property
     def servers(self) -> dict[str, ServerEntry]:
-        found = servers.collect(self.sources, self.release, self.projects)
+        found = {name: each for name, each in self._every_server.items() if not _is_idle(each)}
         for name, entry in self._given.items():
             entry = dict(entry) if isinstance(entry, Mapping) else table(entry)
             found[name] = servers.judged(ServerEntry(name, entry, "flag"), self.release)
         return found
 
+    @cached_property
+    def _every_server(self) -> dict[str, ServerEntry]:
+        found = servers.collect(self.sources, self.release, self.projects)
+        if not self.where:
+            return found
+        if not any(
+            source.kind == "servers" and source.scope == "managed" for source in self.sources
+        ):
+            live = {_what_it_runs(each): each.name for each in found.values() if not each.fault}
+            for server in subagents.servers_of(self.where, self.release):
+                found.setdefault(server.name, server)
+            for server in plugins.servers_of(self.where, self.sources, self.release):
+                if twin := live.get(_what_it_runs(server)):
+                    server = server._replace(
+                        fault=Fault(f"the server {twin!r} runs the same, and replaces it", None)
+                    )
+                if server.name not in found or found[server.name].fault:
+                    found[server.name] = server
+        policy = Policy(self.sources, self.projects, strict=self.where.strict_mcp_config)
+        for name, server in found.items():
+            if not server.fault and (reason := policy.against(server)):
+                found[name] = server._replace(fault=Fault(reason, None))
+        return found
+
     def lost(self, name: str) -> ServerEntry | None:
-        """A server that is named in a file which the host drops."""
+        """A server that is not listed: a plugin's that is off, or one in a file that is dropped."""
+        if name in self._every_server:
+            return self._every_server[name]
         for source in self.sources:
             if source.kind != "settings" and source.fault and f'"{name}"' in source.doc.text:
                 reason = f"its file is dropped for {source.fault.message}"
@@ -65,3 +92,13 @@ class Setup:
             if source.fault and source.kind in kinds and source.scope != "unread":
                 message, line, _ = source.fault
                 raise FirstbellError(f"the file has {message}", path=source.doc.path, line=line)
+
+
+def _is_idle(server: ServerEntry) -> bool:
+    """A plugin's server that is turned off, which is nothing to report."""
+    return server.scope == "plugin" and bool(server.fault and server.fault.setting is None)
+
+
+def _what_it_runs(server: ServerEntry) -> tuple[tuple[str, ...], str]:
+    summary = server.summary()
+    return summary.words, summary.url

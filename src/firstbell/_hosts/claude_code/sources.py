@@ -4,6 +4,8 @@ import codecs
 import json
 import os
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from ..._files import disk
@@ -14,7 +16,7 @@ from ..rules import Release
 from . import rules, schema
 
 Kind = Literal["settings", "state", "servers"]  # `state` is ~/.claude.json
-Scope = Literal["managed", "flag", "local", "project", "user", "unread", "environment"]
+Scope = Literal["managed", "flag", "local", "project", "user", "plugin", "unread", "environment"]
 
 MOST_STATE_BYTES = 64 << 20  # ~/.claude.json also holds history
 MANAGED = {
@@ -45,13 +47,20 @@ def drop_in_folder(where: Where) -> str:
     return os.path.join(where.managed or MANAGED, "managed-settings.d")
 
 
-def places(where: Where) -> list[Place]:
+def in_force(read: Sequence[Source]) -> list[Source]:
+    """The settings files that count, highest first."""
+    return [s for s in read if s.kind == "settings" and s.scope != "unread" and not s.fault]
+
+
+def places(where: Where, release: Release) -> list[Place]:
     """Every file that could count, whether or not it exists. Each kind is highest first."""
     join, user, root = os.path.join, user_folder(where), where.git_root or where.project
+    main = _main_checkout(root) if release.rule(rules.WORKTREES) else root
     managed, drop_in = where.managed or MANAGED, drop_in_folder(where)
     state = where.environ.get("CLAUDE_CONFIG_DIR") or where.home
     drop_in_names = os.listdir(drop_in) if os.path.isdir(drop_in) else []
-    found = [
+    found = [Place(join(user, "remote-settings.json"), "settings", "managed")]
+    found += [
         Place(join(drop_in, name), "settings", "managed")
         for name in sorted(drop_in_names, reverse=True)
         if name.endswith(".json") and not name.startswith(".")
@@ -59,7 +68,7 @@ def places(where: Where) -> list[Place]:
     found += [
         Place(join(managed, "managed-settings.json"), "settings", "managed"),
         *([_flag("--settings", where.settings, "settings")] if where.settings else []),
-        Place(join(root, ".claude", "settings.local.json"), "settings", "local"),
+        Place(join(main, ".claude", "settings.local.json"), "settings", "local"),
         Place(join(where.project, ".claude", "settings.local.json"), "settings", "local"),
         Place(join(where.project, ".claude", "settings.json"), "settings", "project"),
         Place(join(user, "settings.json"), "settings", "user"),
@@ -80,6 +89,19 @@ def places(where: Where) -> list[Place]:
     for place in found:
         unique.setdefault(place.text or place.path, place)
     return list(unique.values())
+
+
+def _main_checkout(root: str) -> str:
+    """In a linked worktree, `.git` is a file that leads to the repository's own folder."""
+
+    def line_of(*path: str) -> str:
+        return os.fsdecode(disk.read(os.path.join(*path))).strip()
+
+    with suppress(FirstbellError):
+        own = os.path.join(root, line_of(root, ".git").removeprefix("gitdir:").strip())
+        main, name = os.path.split(os.path.realpath(os.path.join(own, line_of(own, "commondir"))))
+        return main if name == ".git" else root
+    return root
 
 
 def _flag(flag: str, given: str, kind: Kind) -> Place:

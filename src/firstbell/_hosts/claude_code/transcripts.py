@@ -12,6 +12,7 @@ from ..host import Where
 from . import sources
 
 _MOST_OPEN = 10_000
+_NOTICE_TAG = "<task-notification>"
 _NOTICE = re.compile(r"<(task-id|status|summary|result)>(.{0,2000}?)</\1>", re.DOTALL)
 
 
@@ -60,6 +61,14 @@ def events(path: str, scan: Scan) -> Iterator[Answer | Notice]:
     return rows.read(path, scan, _is_wanted, lambda row, number: _events(row, number, uses))
 
 
+def notice_in(content: str, at: float) -> Notice | None:
+    fields = dict(reversed(_NOTICE.findall(content[:8000])))
+    if not content.startswith(_NOTICE_TAG) or "task-id" not in fields:
+        return None
+    text = fields.get("result", "").strip() or fields.get("summary", "")
+    return Notice(fields["task-id"], fields.get("status", ""), text, at)
+
+
 def _is_wanted(line: bytes) -> bool:
     return b'"tool_use' in line or b"<task-notification>" in line
 
@@ -69,10 +78,8 @@ def _events(row: dict[str, Any], number: int, uses: dict[str, Use]) -> Iterator[
     holder = row if kind == "queue-operation" else table(row.get("message"))
     content = holder.get("content")
     if isinstance(content, str):
-        if content.startswith("<task-notification>"):
-            fields = dict(reversed(_NOTICE.findall(content[:8000])))
-            text = fields.get("result", "").strip() or fields.get("summary", "")
-            yield Notice(fields["task-id"], fields.get("status", ""), text, rows.time_of(row))
+        if content.startswith(_NOTICE_TAG) and (notice := notice_in(content, rows.time_of(row))):
+            yield notice
         return
     for block in items(content):
         if block["type"] == "tool_use" and kind == "assistant":

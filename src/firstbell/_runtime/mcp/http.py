@@ -45,6 +45,7 @@ class Client(httpx2.AsyncClient):
         )
         self.status = 0  # of the latest refusal
         self.posting = 0
+        self._was_challenged = False
         self.signer = Signer(endpoint)
         self.recovery = Recovery(self._send_once)
         self._on_bytes = on_bytes
@@ -68,6 +69,12 @@ class Client(httpx2.AsyncClient):
             self.posting -= posts
         if response is None:
             return httpx2.Response(202 if posts else 405, request=request)
+        if message.get("method") == "initialize" and self._was_challenged and response.is_error:
+            # The older handshake is only being tried because the newer one wanted a sign-in.
+            await response.aclose()
+            response = httpx2.Response(401, request=request)
+        if posts:
+            self._was_challenged = response.status_code == 401
         if response.is_error and (posts or self._on_bytes):
             self.status = response.status_code
         if exchange:
