@@ -95,10 +95,14 @@ def read(
     strict_mcp_config: bool = False,
 ) -> Config:
     """`load`, without refusing what is broken: a diagnosis wants to see that too."""
-    if not os.path.isdir(project):
+    try:
+        folder = os.path.realpath(project)
+    except FileNotFoundError:
+        raise FirstbellError("the working folder no longer exists") from None
+    if not os.path.isdir(folder):
         raise FirstbellError("is not a folder", path=os.fspath(project))
     where = Where(
-        os.path.realpath(project),
+        folder,
         dict(os.environ),
         os.path.abspath(managed_dir) if managed_dir else None,
         os.fspath(settings) if settings else None,
@@ -170,11 +174,21 @@ def for_release(config: Config, version: str | None) -> Config:
     return changed
 
 
-def hosts_here(config: Config) -> list[Config]:
-    """The configuration, and if no host was named, each other measured host's."""
+def hosts_here(config: Config, unread: list[FirstbellError] | None = None) -> list[Config]:
+    """The configuration, and if no host was named, each other measured host's.
+
+    A host with a file that cannot be read is left out, and its error added to `unread`.
+    """
     if not config._every_host:
         return [config]
-    return [for_host(config, name) for name in registry.FOLDERS]
+    found = []
+    for name in registry.FOLDERS:
+        try:
+            found.append(for_host(config, name))
+        except FirstbellError as error:
+            if unread is not None:
+                unread.append(error)
+    return found
 
 
 def several(given: PathLike | Iterable[PathLike]) -> tuple[str, ...]:

@@ -241,11 +241,12 @@ def test_the_first_entry_of_a_server_is_taken_whole_and_managed_replaces_all(pro
         wall()
 
 
-def test_plugins_and_connectors_are_said_not_to_be_read(project):
-    with pytest.raises(fb.FirstbellError, match=r"Plugins and claude\.ai connectors are not read"):
+def test_connectors_are_said_not_to_be_read(project):
+    with pytest.raises(fb.FirstbellError, match=r"claude\.ai connectors are not read"):
         fb.explain(project.load(), fb.Tool("nope", "t"))
 
 
+@pytest.mark.filterwarnings("ignore:Config")
 def test_names_that_are_not_tool_call_timers_change_nothing():
     names = [
         "CLAUDE_CODE_CONNECT_TIMEOUT_MS",

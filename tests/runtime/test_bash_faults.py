@@ -180,11 +180,14 @@ async def test_a_deleted_working_folder_is_an_error_once(session, project):
 
 
 @linux
-async def test_a_full_disk_ends_the_command_and_says_so(session, monkeypatch, project):
+async def test_on_a_full_disk_the_command_runs_on_and_its_ends_are_shown(
+    session, monkeypatch, project
+):
     (project.state / "full.txt").symlink_to("/dev/full")
     monkeypatch.setattr(store.Store, "new_id", lambda _: "full")
-    result = await session.run(fb.Bash("echo $$ >pids; yes"))
-    assert result.status == "failed" and "No space left" in result.text
+    result = await session.run(fb.Bash("seq 900000"))
+    assert result.status == "ok" and "No space left" in result.text
+    assert "\n1\n2\n" in result.text and result.text.endswith("900000\n")
 
 
 @linux

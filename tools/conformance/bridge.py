@@ -52,8 +52,10 @@ async def post(request):
     message = await request.json()
     opens = message.get("method") == "initialize"
     session = str(next(numbers)) if opens else request.headers.get("mcp-session-id", "")
+    if "io.modelcontextprotocol/protocolVersion" in str(message.get("params")):
+        session = "modern"  # a stdio server keeps to the generation of its first request
     if session not in servers:
-        for old in [name for name in servers if name][:-3]:
+        for old in [name for name in servers if name.isdigit()][:-3]:
             servers.pop(old).process.stdin.close()
         start = asyncio.create_subprocess_exec(*COMMAND, stdin=PIPE, stdout=PIPE, limit=1 << 24)
         servers[session] = Server(await start)

@@ -1,6 +1,9 @@
 """The command line. Each verb's module loads only when it is used."""
 
+import os
+import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from itertools import takewhile
 from typing import Any
@@ -9,6 +12,7 @@ import click
 
 from .._model import VERSION
 from .._model.errors import FirstbellError, MachineError
+from .._model.text import escape
 from . import out
 
 VERBS = (
@@ -54,14 +58,23 @@ class _Verbs(click.Group):
         except click.UsageError as error:
             if ctx.meta["json"]:
                 out.json({"error": {"message": error.format_message(), "path": None, "line": None}})
-            raise
+            raise click.UsageError(escape(error.format_message()), error.ctx) from None
         except (FirstbellError, OSError) as error:
-            out.error(str(error))
-            if ctx.meta["json"]:
-                where = {key: getattr(error, key, None) for key in ("path", "line")}
-                out.json({"error": {"message": getattr(error, "message", str(error)), **where}})
+            _report(error, as_json=ctx.meta["json"])
             ours = isinstance(error, MachineError | OSError) and ctx.invoked_subcommand == "run"
             ctx.exit(125 if ours else 2)
+
+
+def _report(error: FirstbellError | OSError, *, as_json: bool) -> None:
+    with suppress(OSError):
+        out.error(str(error))
+    try:
+        if as_json:
+            where = {key: getattr(error, key, None) for key in ("path", "line")}
+            out.json({"error": {"message": getattr(error, "message", str(error)), **where}})
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and change the status
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
 @click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"]})
@@ -74,7 +87,20 @@ def cli() -> None:
 
 
 def main() -> None:
+    _undo_inherited_oddities()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     cli(prog_name="firstbell")
+
+
+def _undo_inherited_oddities() -> None:
+    """A caller may leave a stream closed or non-blocking, or children's ends ignored."""
+    for fd, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w" if fd else "r"))  # noqa: SIM115
+            os.set_inheritable(getattr(sys, name).fileno(), True)
+        elif sys.platform != "win32":
+            os.set_blocking(fd, True)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)

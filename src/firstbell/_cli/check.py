@@ -8,7 +8,7 @@ from .. import _config
 from .._config import Config
 from .._diagnose.check import check, fix
 from .._diagnose.report import Style
-from .._model.errors import place
+from .._model.errors import FirstbellError, place
 from .._model.findings import CODES, Finding, Fix
 from .._model.text import Line, counted, escape
 from . import options, out
@@ -58,20 +58,36 @@ def command(
       firstbell check --fix
       firstbell check --ignore no-effect .github/workflows Dockerfile
     """
-    fixes = list(fix(config, paths)) if mend else []
+    fixes: list[Fix] = []
+    failure = None
+    try:
+        for each in fix(config, paths) if mend else ():
+            fixes.append(each)
+    except FirstbellError as error:
+        if not fixes:
+            raise
+        failure = error  # what was changed before it must still be listed
     if fixes:
         config = _config.with_host(config, config._host.relaunched())
     findings = [each for each in check(config, paths) if each.code not in ignore]
     assumptions = _assumptions(config)
     if as_json:
-        answer = {"findings": [vars(finding) for finding in findings], "assumptions": assumptions}
+        answer: dict[str, object] = {
+            "findings": [vars(finding) for finding in findings],
+            "assumptions": assumptions,
+        }
+        if failure:
+            answer["error"] = {key: getattr(failure, key) for key in ("message", "path", "line")}
         out.json(answer | {"fixed": [each._asdict() for each in fixes]} if mend else answer)
     elif style == "github":
         out.text("\n".join(map(_annotation, findings)))
         for each in fixes:
-            out.error(_fixed(each))
+            out.error(" ".join(_fixed(each).splitlines()))  # a line of its own could be a command
     else:
         out.lines(_report(Style.of(config), findings, fixes, assumptions))
+    if failure:
+        out.error(str(failure))
+        sys.exit(2)
     sys.exit(1 if any(finding.severity != "note" for finding in findings) else 0)
 
 

@@ -3,9 +3,10 @@ import sys
 import click
 
 from .._model import durations
-from .._model.text import one_line
+from .._model.text import counted, one_line
 from .._runtime import require_posix
 from .._runtime.records import Records
+from .._runtime.store import Store
 from . import options, out, outcome
 
 
@@ -61,3 +62,15 @@ def stop(task_id: str, as_json: bool) -> None:
 def show(task_id: str, as_json: bool) -> None:
     """Show a task's result, or its latest output."""
     outcome.report(Records().show(task_id), as_json)
+
+
+@command.command()
+@options.as_json
+@options.ignored_managed_dir
+def clear(as_json: bool) -> None:
+    """Delete saved output and finished tasks. Running tasks and logins stay."""
+    files, size = Store().clear()
+    if as_json:
+        out.json({"files": files, "bytes": size})
+    else:
+        out.text(f"Deleted {counted(files, 'file')}, {size / 1e6:.1f} MB.")

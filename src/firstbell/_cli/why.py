@@ -60,6 +60,8 @@ def command(
             config, source, after, _start(since), everywhere=everywhere, progress=progress
         )
     incidents = [incident.as_json(each) for each in answer.incidents]
+    for problem in answer.summary["unread"] if answer.summary else ():
+        out.error(f"{problem}; it is left out")
     style = Style.of(config, verbose=verbose)
     if answer.summary and as_json:
         out.json({"incidents": incidents, "summary": answer.summary})

@@ -8,7 +8,7 @@ from .._config import Config, PathLike
 from .._files import variables
 from .._files.variables import VariableFile
 from .._hosts import registry
-from .._model.errors import TemplateError
+from .._model.errors import FirstbellError, TemplateError
 from .._model.findings import Finding, Fix, Spot
 from . import named, outrun
 
@@ -23,9 +23,11 @@ def check(config: Config, paths: PathLike | Iterable[PathLike] = ()) -> list[Fin
         if config._layers:
             findings += outrun.find(config)
     else:
-        here = _config.hosts_here(config)
+        unread: list[FirstbellError] = []
+        here = _config.hosts_here(config, unread)
+        findings += map(_not_judged, unread)
         for each in here:
-            findings += [*_if_used(each), *outrun.find(each)]
+            findings += [*_if_used(each), *outrun.find(each, with_routes=each is here[0])]
         if where := config._host.launch.where:
             findings += _of_variables(here, variables.usual_files(where.project, where.home))
     findings.sort(key=lambda f: (_SEVERITIES.index(f.severity), f.path or "", f.line or 0))
@@ -44,7 +46,7 @@ def fix(config: Config, paths: tuple[str, ...]) -> Iterator[Fix]:
     where = config._host.launch.where
     if paths:
         sure = [file for file in named.sort(paths).of_hosts if file.sure]
-        configs = [each for each, _ in _by_project(config, sure)]
+        configs = [each for each, _ in _by_project(config, sure, [])]
     else:
         configs = _config.hosts_here(config)
     for each in configs:
@@ -62,9 +64,10 @@ def _if_used(config: Config) -> Iterator[Finding]:
 
 
 def _of_named(config: Config, files: named.Sorted) -> Iterator[Finding]:
-    for each, sure in _by_project(config, files.of_hosts):
+    for each, sure in _by_project(config, files.of_hosts, files.unread):
         findings = [*each._host.findings(), *outrun.find(each)]
         yield from findings if sure else _in_doubt(each, findings)
+    yield from map(_not_judged, files.unread)
     for path in files.of_layers:
         yield from _of_layer(path)
     if files.with_variables:
@@ -81,14 +84,31 @@ def _of_named(config: Config, files: named.Sorted) -> Iterator[Finding]:
         )
 
 
-def _by_project(config: Config, files: list[named.HostFile]) -> Iterator[tuple[Config, bool]]:
+def _by_project(
+    config: Config, files: list[named.HostFile], unread: list[FirstbellError]
+) -> Iterator[tuple[Config, bool]]:
     """A configuration that has read nothing else, for each set of files that belong together."""
     groups: dict[tuple[str, str, bool], list[str]] = {}
     for path, host, sure in files:
         groups.setdefault((host, registry.kind(host).judged_with(path), sure), []).append(path)
     owners = {host: _config.for_host(config, host)._host for host, _, _ in groups}
     for (host, _, sure), paths in groups.items():
-        yield _config.only(owners[host].with_only(tuple(paths))), sure
+        try:
+            yield _config.only(owners[host].with_only(tuple(paths))), sure
+        except FirstbellError as error:
+            if len(groups) == 1:  # there is nothing else to report
+                raise
+            unread.append(error)
+
+
+def _not_judged(error: FirstbellError) -> Finding:
+    spot = Spot(None, error.path, error.line)
+    return spot.finding(
+        "incomplete",
+        f"It {error.message}, so it was not judged.",
+        "Mend that, and check again.",
+        "warning",
+    )
 
 
 def _in_doubt(config: Config, findings: list[Finding]) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ neither says, nothing about the file is more than a note: a false alarm costs mo
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from .._files import disk, variables
@@ -30,17 +30,22 @@ class Sorted(NamedTuple):
     of_layers: list[str]
     with_variables: list[VariableFile]
     unknown: list[str]
+    unread: list[FirstbellError]
 
 
 def sort(paths: Iterable[str]) -> Sorted:
     """A file that is named gets an answer. In a folder, other programs' files are passed over."""
-    found = Sorted([], [], [], [])
+    found = Sorted([], [], [], [], [])
     for given in paths:
         if not os.path.exists(given):
             raise FirstbellError("does not exist", path=given)
         if os.path.isdir(given):
-            for path in _walk(os.path.abspath(given)):
-                _sort_found(path, found, on_top=os.path.dirname(path) == os.path.abspath(given))
+            top = os.path.abspath(given)
+            for path in disk.walk(top, found.unread, _SKIPPED):
+                try:
+                    _sort_found(path, found, on_top=os.path.dirname(path) == top)
+                except FirstbellError as error:
+                    found.unread.append(error)
         else:
             _sort_named(os.path.abspath(given), found)
     return found
@@ -71,6 +76,7 @@ def _sort_found(path: str, found: Sorted, *, on_top: bool) -> None:
     if not host and on_top and os.path.basename(path).startswith("settings"):
         host = _claimant(path, disk.decode(disk.read(path)), Claim.BY_CONTENT)
     if host:
+        disk.open_regular(path).close()
         found.of_hosts.append(HostFile(path, host))
     elif file := variables.if_usual_place(path):
         found.with_variables.append(file)
@@ -78,9 +84,3 @@ def _sort_found(path: str, found: Sorted, *, on_top: bool) -> None:
 
 def _claimant(path: str, text: str | None, claim: Claim) -> str | None:
     return next((name for name, kind in registry.kinds() if kind.claims(path, text) is claim), None)
-
-
-def _walk(top: str) -> Iterator[str]:
-    for folder, below, files in os.walk(top):
-        below[:] = sorted(name for name in below if name not in _SKIPPED)
-        yield from (os.path.join(folder, name) for name in sorted(files))

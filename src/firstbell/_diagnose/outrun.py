@@ -18,14 +18,15 @@ _UNBUFFERED = frozenset({path.UNBUFFERED})
 _PATIENT_S = 300  # an agent that was told to wait longer than this was told on purpose
 
 
-def find(config: Config) -> Iterator[Finding]:
+def find(config: Config, *, with_routes: bool = True) -> Iterator[Finding]:
+    """The routes through the layers are the same for every host, so once is enough."""
     if any(layer.rejected for layer in config._layers):
         return
     try:
         found = subjects.every(config)
     except FirstbellError:  # settings that cannot be read have findings of their own
         return
-    for subject in found:
+    for subject in (each for each in found if with_routes or each.call):
         hops = [] if subject.plan.unavailable or subject.wrapper else subject.hops(_UNBUFFERED)
         for at, hop in enumerate(hops):
             is_host = subject.call is not None and at == 0

@@ -67,25 +67,35 @@ def investigate(
     if isinstance(source, str):  # it may be a tool's output, so it never names a file
         return _from_text(config, source, after)
     project = None
+    unread: list[FirstbellError] = []
     if source is None:
-        files = _of_project(config, start, everywhere)
+        files = _of_project(config, start, everywhere, unread)
         where = config._host.launch.where
         project = where.project if where and not everywhere else None
     elif os.path.isdir(path := os.fspath(source)):
-        files = _of_hosts(config, _changed_since(_under(path), start))
+        found = [each for each in disk.walk(path, unread) if each.endswith(_RECORD_ENDINGS)]
+        files = _of_hosts(config, _changed_since(found, start), unread)
     elif writer_of(path, disk.sample(path, _HEAD).head):
-        files = _of_hosts(config, [path])
+        files = _of_hosts(config, [path], unread)
         files += [(files[0][0], each) for each in files[0][0]._host.companions(path)]
     else:
         return _from_text(config, disk.decode(disk.read(path, MOST_TEXT_BYTES)), after)
     scan = Scan(messages.recognise, project, start)
     if progress:
-        scan.advance = progress(sum(os.path.getsize(path) for _, path in files))
+        scan.advance = progress(
+            sum(os.path.getsize(path) for _, path in files if os.path.exists(path))
+        )
     history = History(scan)
     for each, path in files:
-        history.read(each, path)
+        try:
+            history.read(each, path)
+        except (FirstbellError, OSError) as error:
+            if len(files) == 1 and source is not None:
+                raise
+            unread.append(_about(path, error))
     groups = history.groups()
-    return Answer(history.incidents(groups), summary=history.summary(groups), groups=tuple(groups))
+    summary = history.summary(groups) | {"unread": [str(error) for error in unread]}
+    return Answer(history.incidents(groups), summary=summary, groups=tuple(groups))
 
 
 def writer_of(path: str, head: bytes) -> str | None:
@@ -115,27 +125,38 @@ def _from_text(config: Config, text: str, after: float | None) -> Answer:
     return Answer(incidents, "" if incidents else note, tuple(dict.fromkeys(assumptions)))
 
 
-def _of_project(config: Config, start: float, everywhere: bool) -> list[tuple[Config, str]]:
+def _of_project(
+    config: Config, start: float, everywhere: bool, unread: list[FirstbellError]
+) -> list[tuple[Config, str]]:
     if config._host.launch.where is None:
         raise FirstbellError("a Config made in code has no transcripts: give a message or a path")
     return [
         (each, path)
-        for each in _config.hosts_here(config)
+        for each in _config.hosts_here(config, unread)
         for path in _changed_since(each._host.record_files(everywhere=everywhere), start)
     ]
 
 
-def _of_hosts(config: Config, paths: list[str]) -> list[tuple[Config, str]]:
-    writers = {path: writer_of(path, disk.sample(path, _HEAD).head) for path in paths}
+def _of_hosts(
+    config: Config, paths: list[str], unread: list[FirstbellError]
+) -> list[tuple[Config, str]]:
+    writers = {}
+    for path in paths:
+        try:
+            writers[path] = writer_of(path, disk.sample(path, _HEAD).head)
+        except (FirstbellError, OSError) as error:
+            unread.append(_about(path, error))
     configs = {name: _config.for_host(config, name) for name in set(writers.values()) if name}
     return [(configs[name], path) for path, name in writers.items() if name]
 
 
-def _under(folder: str) -> list[str]:
-    paths = (os.path.join(top, name) for top, _, names in os.walk(folder) for name in names)
-    return sorted(path for path in paths if path.endswith(_RECORD_ENDINGS) and os.path.isfile(path))
-
-
 def _changed_since(paths: list[str], start: float) -> list[str]:
     # A database's latest writes may be in a file beside it.
+    paths = [path for path in paths if os.path.isfile(path)]
     return [path for path in paths if path.endswith(".db") or os.path.getmtime(path) >= start]
+
+
+def _about(path: str, error: FirstbellError | OSError) -> FirstbellError:
+    if isinstance(error, FirstbellError):
+        return error
+    return FirstbellError(f"cannot be read: {error.strerror}", path=path)

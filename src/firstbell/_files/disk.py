@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+from collections.abc import Collection, Iterator
 from typing import BinaryIO
 
 from .._model.errors import FirstbellError
@@ -50,8 +51,15 @@ def sample(path: str, wanted: int, size: int | None = None) -> Sample:
     return Sample(head, tail, size)
 
 
-def replace(path: str, data: bytes) -> None:
-    """Write a file whole or not at all, keeping its mode and owner and any link to it."""
+class ChangedError(Exception):
+    """Another program has saved the file meanwhile."""
+
+
+def replace(path: str, data: bytes, *, was: bytes | None = None) -> None:
+    """Write a file whole or not at all, keeping its mode and owner and any link to it.
+
+    With `was`, only if that is still what it holds.
+    """
     path = os.path.realpath(path)
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
@@ -64,6 +72,10 @@ def replace(path: str, data: bytes) -> None:
             if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
                 os.chown(draft, old.st_uid, old.st_gid)
             os.chmod(draft, stat.S_IMODE(old.st_mode))
+        if was is not None:
+            with open(path, "rb") as file:
+                if file.read(len(was) + 1) != was:
+                    raise ChangedError
         os.replace(draft, path)
     except BaseException:
         if os.path.exists(draft):
@@ -73,3 +85,14 @@ def replace(path: str, data: bytes) -> None:
 
 def private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
+
+
+def walk(top: str, unread: list[FirstbellError], skipped: Collection[str] = ()) -> Iterator[str]:
+    """Every file below a folder, in order. A folder that cannot be listed goes in `unread`."""
+
+    def note(error: OSError) -> None:
+        unread.append(FirstbellError(f"cannot be read: {error.strerror}", path=error.filename))
+
+    for folder, below, files in os.walk(top, onerror=note):
+        below[:] = sorted(name for name in below if name not in skipped)
+        yield from (os.path.join(folder, name) for name in sorted(files))

@@ -9,8 +9,10 @@ _MOST_LENGTH = 4_000
 def search(pattern: str, text: str, flags: int = 0) -> tuple[str, ...] | None:
     """The match and its groups. ValueError says why the pattern cannot be used."""
     # The engine unrolls counted repeats, so nested ones could fill memory.
-    counts = regex.findall(r"\{([0-9]+)", pattern)
-    if len(pattern) > _MOST_LENGTH or sum(len(count.lstrip("0")) - 0.5 for count in counts) > 6:
+    of_groups = regex.findall(r"[)}]\{([0-9]+)", pattern)
+    largest = max(map(len, regex.findall(r"(?<![)}])\{0*([0-9]+)", pattern)), default=0)
+    digits = largest + sum(len(count.lstrip("0")) - 0.5 for count in of_groups)
+    if len(pattern) > _MOST_LENGTH or digits > 5:
         raise ValueError("it is too large")
     try:
         found = regex.search(pattern, text, flags, timeout=_MOST_SECONDS)

@@ -21,6 +21,7 @@ class Node:
         self.quoted = quoted
         self.pairs: dict[str, Node] = {}
         self.items: list[Node] = []
+        self.depth = 0  # of what it holds, through aliases too
 
     def __getitem__(self, key: str) -> "Node":
         return self.pairs.get(key) or Node()
@@ -30,6 +31,11 @@ class Node:
 
 
 def documents(path: str, text: str) -> list[Node]:
+    # Parsing is slow, so a file that is plainly too large is refused by counting its marks.
+    marks = 2 * (text.count(": ") + text.count(":\n") + text.count(":\r")) + text.count("- ")
+    if max(marks, text.count(",")) > MOST_NODES:
+        raise FirstbellError(f"has more than {MOST_NODES} nodes", path=path)
+
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
@@ -80,6 +86,11 @@ def _build(path: str, events: Iterator[Any]) -> Iterator[Node]:
             node, children, anchor, began = stack.pop()
             size = count - began
             _fill(node, children, kind == "MappingEndEvent")
+            node.depth = 1 + max((child.depth for child in children), default=0)
+            if node.depth > MOST_DEPTH:
+                raise FirstbellError(
+                    f"is nested deeper than {MOST_DEPTH} levels", path=path, line=line
+                )
         else:
             continue
         if count > MOST_NODES:

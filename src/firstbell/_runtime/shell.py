@@ -65,7 +65,8 @@ class _Ending(NamedTuple):
     code: int | None = None
     size: int | None = None
     stopped: bool = False
-    trouble: str = ""
+    capped: bool = False
+    held: tuple[str, int, bytes, bytes] | None = None  # see `Spool.held`
     lingering: bool = False
 
 
@@ -122,6 +123,8 @@ class BashJob(Job):
             )
             return Result("failed", text, elapsed_s=self._elapsed())
         ending = _Ending(stopped=True) if message[0] == "gone" else _Ending(*message[1:])
+        if ending.held:
+            return self._result(ending, self._partly_saved(ending.size or 0, *ending.held[1:]))
         if self._shell.plain and (ending.size or 0) > _RENDERED_AT_ONCE:
             return self._result(ending, await asyncio.to_thread(self._sample, ending.size))
         return self._result(ending, self._sample(ending.size))
@@ -131,6 +134,9 @@ class BashJob(Job):
         pool = self._shell.pool
         if self._call.cwd is not None and not os.path.isdir(self._folder):
             return "failed", f"its working folder {self._folder} does not exist"
+        if self._marker:
+            with suppress(FirstbellError):
+                self._store.prepare()  # someone may have deleted the folder
         try:
             argv = [self._shell.program, "-c", "--", self._fitted(self._script()), "bash"]
             stdin = None if self._call.stdin is None else await self._input_file(self._call.stdin)
@@ -214,6 +220,12 @@ class BashJob(Job):
         except FirstbellError as error:
             return f"The output is lost: {error}" if size else _NOTHING
 
+    def _partly_saved(self, size: int, saved: int, head: bytes, tail: bytes) -> output.Sample:
+        start, wanted = _NOTHING, self.plan.output.wanted
+        with suppress(FirstbellError):
+            start = disk.sample(self.path, wanted, saved)
+        return output.Sample((start.head + head)[:wanted], (start.tail + tail)[-wanted:], size)
+
     def _result(self, ending: _Ending, sample: output.Sample | str) -> Result:
         cut_short = self._cut_short(ending)
         code = None if cut_short else ending.code
@@ -223,7 +235,12 @@ class BashJob(Job):
             warnings.append(sample)
             sample = _NOTHING
         produced = output.Produced(sample, self._command, code, failed=bool(cut_short))
-        shown = output.judge(self.plan.output, produced, self.path)
+        place = (
+            f"no file, as it could not be saved ({ending.held[0]})" if ending.held else self.path
+        )
+        shown = output.judge(self.plan.output, produced, place)
+        if ending.held:
+            warnings.append(f"The output could not be saved whole: {ending.held[0]}.")
         if cut_short:
             status, heading, bell = cut_short
         elif shown.verdict == "valid":
@@ -239,6 +256,8 @@ class BashJob(Job):
         altered = "\ufffd" in shown.text or sample.size != (ending.size or 0)
         incomplete = shown.form != "inline" or altered or (cut_short and sample.size)
         keep = self.is_task or ending.lingering or incomplete
+        if ending.held and not ending.held[1]:  # not a byte of it is in the file
+            keep = False
         if keep:
             self._store.keep(self.path)
         elif sample.size:
@@ -258,12 +277,9 @@ class BashJob(Job):
 
     def _cut_short(self, ending: _Ending) -> _CutShort | None:
         """Why the command did not end by itself, if it did not."""
-        if ending.trouble == "cap" and (cap := self.plan.output.cap):
+        if ending.capped and (cap := self.plan.output.cap):
             heading = f"Stopped by {cap.name}: the output passed {cap.size} bytes."
             return _CutShort("stopped", heading, cap.name)
-        if ending.trouble:
-            heading = f"The command was ended: its output cannot be saved ({ending.trouble})."
-            return _CutShort("failed", heading)
         if not ending.stopped:
             return None
         if not self.stopping:

@@ -6,6 +6,7 @@ import stat
 import sys
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from .._files import disk
 from .._model.errors import FirstbellError, MachineError
@@ -16,6 +17,13 @@ QUOTA_BYTES = 10 * 1024**3
 _IN_USE_S = 3600  # a file written this lately may belong to a live session
 _PRUNE_EVERY_S = 60
 _OURS = re.compile(r"([0-9a-f]{10})[-.].*")
+
+
+class _File(NamedTuple):
+    written: float
+    size: int
+    path: str
+    task_id: str
 
 
 class Store:
@@ -42,7 +50,7 @@ class Store:
         return f"{self.folder}{os.sep}{task_id}.txt"
 
     def save(self, path: str, data: bytes) -> None:
-        self.prepare()
+        os.makedirs(self.folder, 0o700, exist_ok=True)
         with open(path, "wb", opener=disk.private) as file:
             file.write(data)
         self.prune()
@@ -50,6 +58,7 @@ class Store:
     def keep(self, path: str) -> None:
         """Make sure that a file exists before its path is handed out."""
         with suppress(OSError):
+            os.makedirs(self.folder, 0o700, exist_ok=True)
             os.close(disk.private(path, os.O_WRONLY | os.O_CREAT))
         self.prune()
 
@@ -66,22 +75,39 @@ class Store:
         if time.monotonic() - self._pruned < _PRUNE_EVERY_S:
             return
         self._pruned = time.monotonic()
+        files = self._files()
+        total = sum(file.size for file in files)
+        for file in sorted(files):
+            age = time.time() - file.written
+            if age > RETENTION_S or (total > QUOTA_BYTES and age > _IN_USE_S):
+                total -= file.size if self._delete(file) else 0
+
+    def clear(self) -> tuple[int, int]:
+        """Delete all that no running call writes to. It gives the files' count and bytes."""
+        sizes = [file.size for file in self._files() if self._delete(file)]
+        return len(sizes), sum(sizes)
+
+    def _files(self) -> list[_File]:
         files = []
         with suppress(OSError), os.scandir(self.folder) as entries:
             for entry in entries:
                 with suppress(OSError):
                     if ours := _OURS.fullmatch(entry.name):
-                        files.append(
-                            (entry.stat().st_mtime, entry.stat().st_size, entry.path, ours[1])
-                        )
-        total = sum(file[1] for file in files)
-        for written, size, path, task_id in sorted(files):
-            age = time.time() - written
-            expired = age > RETENTION_S or (total > QUOTA_BYTES and age > _IN_USE_S)
-            if expired and not (self.is_running(task_id) or _is_locked(path)):
-                with suppress(OSError):
-                    os.unlink(path)
-                    total -= size
+                        status = entry.stat()
+                        files.append(_File(status.st_mtime, status.st_size, entry.path, ours[1]))
+        return files
+
+    def _delete(self, file: _File) -> bool:
+        if self.is_running(file.task_id) or _is_locked(file.path):
+            return False
+        try:
+            os.unlink(file.path)
+        except OSError:
+            return False
+        return True
+
+    def stop_pipe(self, task_id: str) -> str:
+        return os.path.join(self.folder, f"{task_id}.stop")
 
     def lock(self, task_id: str) -> str:
         return os.path.join(self.folder, f"{task_id}.lock")
@@ -96,7 +122,8 @@ def _is_locked(path: str, *, wait: bool = False) -> bool:
         import fcntl
 
         try:
-            with open(path, "rb") as file:
+            # Opening a named pipe in the usual way would wait for a writer.
+            with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
                 fcntl.flock(file, fcntl.LOCK_SH | (0 if wait else fcntl.LOCK_NB))
         except OSError as error:
             return isinstance(error, BlockingIOError)

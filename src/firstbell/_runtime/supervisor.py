@@ -6,6 +6,7 @@ It sends its starter JSON lines: `{"live": ...}` while the call runs, if asked, 
 
 import asyncio
 import json
+import os
 import select
 import signal
 import socket
@@ -13,6 +14,7 @@ from contextlib import suppress
 
 from .._model.errors import FirstbellError, MachineError
 from .._model.results import Result, as_json
+from . import stopping
 from .job import Job
 from .launch import Parent
 from .options import Options
@@ -31,9 +33,11 @@ def main(starter: socket.socket, order: Order, live: bool, parent: Parent | None
             starter.sendall(json.dumps(message).encode() + b"\n")
 
     async def follow(job: Job) -> None:
+        has_room = select.poll()
+        has_room.register(starter, select.POLLOUT)
         while True:
             # A starter that Ctrl-Z has frozen must not hold up the timers.
-            if select.select([], [starter], [], 0)[1]:
+            if has_room.poll(0):
                 due = job.watch.upcoming()
                 send(live=[job.id, due and [due[0], due[1].name, due[1].action]])
             await asyncio.sleep(_REFRESH)
@@ -45,25 +49,38 @@ def main(starter: socket.socket, order: Order, live: bool, parent: Parent | None
         ) as runner:
             job = runner.start(call)
 
-            def stop() -> None:
-                loop.remove_reader(starter)
+            def stop(asker: int) -> None:
+                loop.remove_reader(asker)
                 job.halt(None)
 
-            loop.add_reader(starter, stop)
+            loop.add_reader(starter, stop, starter.fileno())
             for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
                 loop.add_signal_handler(number, job.halt, None)
             display = loop.create_task(follow(job)) if live else None
             result = await runner.follow(job)
-            loop.remove_reader(starter)
             if display:
                 display.cancel()
             if not job.moved:
                 return result
             records = Records()
-            records.claim(job.id)
-            records.write(job.id, call, as_json(result))
+            try:
+                records.claim(job.id)
+                records.write(job.id, call, as_json(result))
+            except OSError as error:
+                job.warnings += (
+                    (
+                        "The call stayed in the foreground: no task could be recorded "
+                        f"({error.strerror})."
+                    ),
+                )
+                return await job.wait()
+            loop.remove_reader(starter)
+            if (pipe := stopping.listen(runner.store, job.id)) is not None:
+                loop.add_reader(pipe, stop, pipe)
             send(result=as_json(result))
-            records.write(job.id, call, as_json(await job.wait()))
+            records.write_last(job.id, call, as_json(await job.wait()))
+            with suppress(OSError):
+                os.unlink(runner.store.stop_pipe(job.id))
             return None
 
     try:

@@ -88,7 +88,7 @@ class Probe:
 
     def _report(self, report: str) -> None:
         self._reports.append(report)
-        stdio.write(f"probe: {escape(report)}\n".encode(), 2)
+        stdio.log(f"probe: {escape(report)}\n".encode())
 
 
 def _read(arguments: Json) -> _Work:

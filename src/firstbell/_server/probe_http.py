@@ -103,7 +103,7 @@ async def serve(probe: Probe, port: int) -> None:
 
     server = await asyncio.start_server(connected, "127.0.0.1", port)
     port = server.sockets[0].getsockname()[1]
-    stdio.write(f"probe: listening on http://127.0.0.1:{port}/mcp\n".encode(), 2)
+    stdio.log(f"probe: listening on http://127.0.0.1:{port}/mcp\n".encode())
     await asyncio.Event().wait()
 
 

@@ -1,6 +1,7 @@
 """This process's stdin and stdout as lines. A thread reads, as Windows cannot poll a pipe."""
 
 import asyncio
+import atexit
 import os
 import signal
 import threading
@@ -8,21 +9,33 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from .._runtime.keeper import wire
 from . import rpc
+from .outlet import Outlet
 from .rpc import Json
 
 _LAST_ANSWERS = 0.5  # for `echo request | firstbell ...`
+_MOST_OPTIONAL, _MOST_WAITING = 4 << 20, 256 << 20  # bytes that the client has yet to read
+_STDOUT, _STDERR = Outlet(1), Outlet(2)
+atexit.register(_STDOUT.flush)
+atexit.register(_STDERR.flush)
 
 
-def write(line: bytes, fd: int = 1) -> None:
-    # A client that has stopped reading has closed stdin too, and that ends the server.
-    with suppress(OSError):
-        wire.write(fd, line)
+def write(line: bytes, *, is_optional: bool = False) -> None:
+    """To the client. While it does not read, notifications are the first to be left out."""
+    if not (is_optional and _STDOUT.waiting > _MOST_OPTIONAL):
+        if _STDOUT.waiting > _MOST_WAITING:
+            signal.raise_signal(signal.SIGTERM)  # it is taken to have gone
+        else:
+            _STDOUT.write(line)
+
+
+def log(text: bytes) -> None:
+    if _STDERR.waiting < _MOST_OPTIONAL:
+        _STDERR.write(text)
 
 
 def send(message: Json) -> None:
-    write(rpc.dump(message))
+    write(rpc.dump(message), is_optional="id" not in message)
 
 
 async def listen(hear: Callable[[bytes], None]) -> None:

@@ -29,7 +29,7 @@ def connect(endpoint: Endpoint, hear: Callable[[bytes], None]) -> Upstream:
 class _Local:
     def __init__(self, endpoint: Endpoint, hear: Callable[[bytes], None]) -> None:
         self._endpoint = endpoint
-        self._child = Child(hear, lambda data: stdio.write(data, 2))
+        self._child = Child(hear, stdio.log)
         self._early: list[bytes] | None = []
         self._closing = asyncio.get_running_loop().create_future()
 

@@ -171,7 +171,7 @@ class Relay:
         message = table(parsed)
         sent_id, method = rpc.id_of(message.get("id")), message.get("method")
         if not all("jsonrpc" in table(each) for each in items(parsed) or [parsed]):
-            stdio.write(line, 2)  # a stray print would break a strict client
+            stdio.log(line)  # a stray print would break a strict client
         elif method is None and sent_id is not None:
             if sent_id in self._open:  # else it is late, or a second answer
                 self._answered(self._close(sent_id), message, line)
@@ -181,7 +181,7 @@ class Relay:
             if method == "elicitation/create":
                 self._note_question(sent_id, is_open=True)
             self._note_question(rpc.cancelled(message), is_open=False)
-            stdio.write(line)
+            stdio.write(line, is_optional=sent_id is None)
 
     def _is_progress_of_a_call(self, message: Json) -> bool:
         token = rpc.id_of(rpc.params(message).get("progressToken"))

@@ -23,7 +23,7 @@ from .setup import Setup
 class ClaudeCode(Host):
     title = "Claude Code"
     instructions = "CLAUDE.md"
-    limit_variables = tuple(names.VARIABLES)
+    limit_variables = names.READ
     odd_commands: ClassVar[Mapping[str, str]] = {
         "starts with sleep": "sleep 1",
         "runs git or cannot be split": "git gc",

@@ -38,7 +38,7 @@ PROJECT_ONLY_LENGTHENS = Rule(
     "settings",
     "A project's `MCP_TIMEOUT` can only lengthen",
     always(False),
-    Step("2.1.358", True, "measured", "2.1.233"),
+    Step("2.1.337", True, "measured", "2.1.306"),
     ours=False,
 )
 PRINT_GRACE = Rule[int | None](

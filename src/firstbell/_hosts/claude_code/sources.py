@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
+from weakref import WeakValueDictionary
 
 from ..._files import disk
 from ..._files.jsondoc import Fault, JsonDoc
@@ -23,6 +24,8 @@ MANAGED = {
     "darwin": "/Library/Application Support/ClaudeCode",
     "win32": r"C:\Program Files\ClaudeCode",
 }.get(sys.platform, "/etc/claude-code")
+# `why` reads the same files under each release that wrote a record. They share one parse.
+_PARSED: WeakValueDictionary[str, JsonDoc] = WeakValueDictionary()
 
 
 class Place(NamedTuple):
@@ -119,7 +122,9 @@ def read(place: Place, release: Release) -> Source | None:
         if text is None:
             limit = MOST_STATE_BYTES if place.kind == "state" else disk.MOST_BYTES
             text = disk.decode(raw := disk.read(place.path, limit))
-        doc = JsonDoc(place.path, text)
+        doc = _PARSED.get(place.path)
+        if doc is None or doc.text != text:
+            doc = _PARSED[place.path] = JsonDoc(place.path, text)
     except FirstbellError:
         if place.scope == "unread":
             return None

@@ -1,6 +1,7 @@
 """A set of manifests as a layer on a call's path."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import partial
@@ -49,6 +50,13 @@ class Kubernetes:
         self._all = [manifest for each in given for manifest in manifests(each)]
         self._maps = [each for each in self._all if ingress.is_controller_map(each)]
         self._workloads = [each for each in self._all if each.kind in pods.KINDS]
+        self._named: defaultdict[str | None, list[Manifest]] = defaultdict(list)
+        for each in self._all:
+            self._named[each.name].append(each)
+        self._labelled: defaultdict[tuple[str, str | None], list[Manifest]] = defaultdict(list)
+        for each in self._workloads:
+            for key, node in _labels(each).pairs.items():
+                self._labelled[key, node.text].append(each)
         self._rules = [rule for each in self._all for rule in _rules(each)]
         found = [
             f
@@ -59,6 +67,10 @@ class Kubernetes:
         found += [f for each in self._workloads for f in pods.findings(each)]
         found += [f for each in self._all for f in _miscased(each)]
         self.findings = list(dict.fromkeys(found))
+        self._doubts: defaultdict[str | None, list[Finding]] = defaultdict(list)
+        for finding in self.findings:
+            if finding.severity == "error" or finding.code == "incomplete":
+                self._doubts[finding.path].append(finding)
         # The numbers in such a file are still plain, so a prediction is of use beside the error.
         self.rejected: Finding | None = None
 
@@ -87,11 +99,11 @@ class Kubernetes:
             )
             for rule in self._rules
         ]
-        reached = [each for rule in self._rules for each in self._behind(rule)]
+        reached = {id(each) for rule in self._rules for each in self._behind(rule)}
         return routes + [
             (f"{each.kind} {each.name}", partial(_alone, each))
             for each in self._workloads
-            if each not in reached
+            if id(each) not in reached
         ]
 
     def _of(self, kind: str) -> list[Manifest]:
@@ -109,7 +121,7 @@ class Kubernetes:
                     "are unknown.",
                 )
             )
-        own = [finding for finding in self.findings if finding.path == rule.owner.path]
+        own = self._doubts[rule.owner.path]
         errors = [_cited(each) for each in own if each.severity == "error"]
         unseen = [_cited(each) for each in own if each.code == "incomplete"]
         first = first._replace(
@@ -119,19 +131,22 @@ class Kubernetes:
 
     def _behind(self, rule: _Rule) -> list[Manifest]:
         """The workloads that a rule's services select. With no such service, any could be."""
+        named = [each for name in dict.fromkeys(rule.services) for each in self._named[name]]
         services = [
-            s for s in self._of("Service") if s.name in rule.services and _together(s, rule.owner)
+            each for each in named if each.kind == "Service" and _together(each, rule.owner)
         ]
         if not services:
-            return [
-                each for each in self._workloads if each.name in rule.services
-            ] or self._workloads
+            return [each for each in named if each.kind in pods.KINDS] or self._workloads
+        return list({id(each): each for s in services for each in self._selected_by(s)}.values())
+
+    def _selected_by(self, service: Manifest) -> list[Manifest]:
+        wanted = [(key, node.text) for key, node in service.node["spec"]["selector"].pairs.items()]
+        with_rarest_label = min((self._labelled[label] for label in wanted), key=len, default=[])
         return [
-            workload
-            for workload in self._workloads
-            if any(
-                _together(workload, service) and _selects(service, workload) for service in services
-            )
+            each
+            for each in with_rarest_label
+            if _together(each, service)
+            and all(_labels(each)[key].text == text for key, text in wanted)
         ]
 
 
@@ -155,12 +170,8 @@ def _together(one: Manifest, other: Manifest) -> bool:
     return None in (one.namespace, other.namespace) or one.namespace == other.namespace
 
 
-def _selects(service: Manifest, workload: Manifest) -> bool:
-    labels, wanted = (
-        pods.specs(workload)[1]["metadata"]["labels"],
-        service.node["spec"]["selector"].pairs,
-    )
-    return bool(wanted) and all(labels[key].text == node.text for key, node in wanted.items())
+def _labels(workload: Manifest) -> Node:
+    return pods.specs(workload)[1]["metadata"]["labels"]
 
 
 def _rules(manifest: Manifest) -> Iterator[_Rule]:

@@ -16,7 +16,7 @@ from ..._model.timers import Effect, Origin
 _HELM = re.compile(
     r"\{\{-?\s*(?:\$?\.(?:Values|Release|Chart|Capabilities)\b|(?:include|template|toYaml|tpl)\s)"
 )
-_BARE = re.compile(r"(?m)^\s*(?:- )?(?:[\w./-]+:\s+)?(?:\{\{|\{%)")
+_BARE = re.compile(r"(?m)^[ \t]*(?:- )?(?:[\w./-]+:\s+)?(?:\{\{|\{%)")
 
 
 class Manifest(NamedTuple):

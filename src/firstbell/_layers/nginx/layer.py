@@ -9,7 +9,7 @@ from ..._model.findings import Finding
 from ..._model.path import Flipped, Hop, LayerFile, Route, is_secure, split_url
 from . import check, hop, match, rules
 from .match import Chain
-from .reader import Directive, Reader, RejectedError
+from .reader import Directive, LongBlock, Reader, RejectedError
 
 _MOST_HOPS = 5
 _OTHER_PASSES = ("uwsgi_pass", "fastcgi_pass", "scgi_pass", "grpc_pass")
@@ -31,7 +31,8 @@ class Nginx:
                 self.findings.append(error.finding)
             top = ()
         self._unseen = tuple(f.message for f in self.findings if f.code == "incomplete")
-        self._http = _completed(Directive("", (), main.path, 0, top))
+        http = _completed(Directive("", (), main.path, 0, top))
+        self._http = http._replace(block=LongBlock(http.block or ()))
         self._servers = [each for each in self._http.all("server") if each.block is not None]
         self._upstreams = {
             each.args[0].lower(): each for each in self._http.all("upstream") if each.args

@@ -6,6 +6,7 @@ import glob
 import os
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from ..._files import disk
@@ -26,6 +27,17 @@ _LUA = re.compile(r"(_by_lua_block\b[^{\n]*)\{")
 _LUA_TOKEN = re.compile(r"""[{}]|--[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""")
 
 
+class LongBlock(tuple["Directive", ...]):
+    """The http block holds every site, and each of them looks in it for what it inherits."""
+
+    @cached_property
+    def by_name(self) -> "dict[str, list[Directive]]":
+        found: dict[str, list[Directive]] = {}
+        for child in self:
+            found.setdefault(child.name, []).append(child)
+        return found
+
+
 class Directive(NamedTuple):
     name: str
     args: tuple[str, ...]
@@ -34,6 +46,8 @@ class Directive(NamedTuple):
     block: "tuple[Directive, ...] | None" = None
 
     def all(self, name: str) -> "list[Directive]":
+        if isinstance(self.block, LongBlock):
+            return [*self.block.by_name.get(name, ())]
         return [child for child in self.block or () if child.name == name]
 
     @property

@@ -90,7 +90,7 @@ class Keeper:
     def _keep(self, spool: Spool) -> None:
         tree = self._tree
         alive, reported, quiet_until = True, 0, 0.0
-        while tree.status is None and not (self._stop or spool.trouble or self._leaving()):
+        while tree.status is None and not (self._stop or spool.is_capped or self._leaving()):
             if self._wait(_REPORT_EVERY if self._watch and reported < spool.size else None):
                 alive = tree.reap()
             if self._watch and reported < spool.size and time.monotonic() >= quiet_until:
@@ -103,13 +103,13 @@ class Keeper:
             until = time.monotonic() + _STRAGGLERS
             while (alive := tree.reap()) and (left := until - time.monotonic()) > 0:
                 self._wait(left)
-        if stopped or (alive and spool.trouble):
+        if stopped or (alive and spool.is_capped):
             tree.end(self._wait)
             alive = False
         self._drain(spool)
-        self._say("ended", tree.status, spool.size, stopped, spool.trouble, alive)
+        self._say("ended", tree.status, spool.size, stopped, spool.is_capped, spool.held, alive)
         if alive:
-            while tree.reap() and not (spool.trouble or self._leaving()):
+            while tree.reap() and not (spool.is_capped or self._leaving()):
                 self._wait(None if tree.adopts else _GROUP_POLL)
             tree.end(self._wait)
             self._drain(spool)

@@ -1,4 +1,7 @@
-"""Runs an MCP server on this process's stdio, and ends its tree when the lifeline closes."""
+"""Runs an MCP server on this process's stdio, and ends its tree when the lifeline closes.
+
+The guard is two processes, one below the other. If either is killed, the other ends the tree.
+"""
 
 import os
 import select
@@ -11,23 +14,36 @@ from .tree import Tree
 def main() -> None:
     lifeline = int(sys.argv[1])
     os.set_inheritable(lifeline, False)
+    tree = Tree(portable=False)
+    upper_gone, upper_alive = os.pipe()
+    if lower := os.fork():
+        tree.leader = lower
+        _keep(tree)
+    os.close(upper_alive)
+    tree.forget()
+    tree = Tree(portable=False)
     # The server's command and environment come by pipe: Python would alter the one it was given.
     argv, env = wire.receive(lifeline) or sys.exit(1)
-    tree = Tree(portable=False)
     os.environb[b"PATH"] = env.get(b"PATH", os.defpath.encode())
     try:
         tree.spawn(argv, env)
     except (OSError, ValueError) as error:
-        print(
-            f"its command could not be started: {getattr(error, 'strerror', error)}",
-            file=sys.stderr,
-        )
+        reason = getattr(error, "strerror", error)
+        print(f"its command could not be started: {reason}", file=sys.stderr)
         sys.exit(127)
+    _keep(tree, lifeline, upper_gone)
+
+
+def _keep(tree: Tree, *lifelines: int) -> None:
+    """Wait for the tree's leader to end or a lifeline to close, then end the rest and exit."""
     nothing = os.open(os.devnull, os.O_RDWR)
     for fd in (0, 1, 2):
         os.dup2(nothing, fd)
+    poll = select.poll()  # `select` fails on the high numbers that a busy caller's pipes have
+    for fd in (*lifelines, tree.wakeup):
+        poll.register(fd, select.POLLIN)
     while tree.reap() and tree.status is None and not tree.signalled:
-        if lifeline in select.select([lifeline, tree.wakeup], [], [])[0]:
+        if any(fd != tree.wakeup for fd, _ in poll.poll()):
             break
         tree.pause(0)
     tree.end(tree.pause)

@@ -77,7 +77,9 @@ class Connection:
         self.retired = True
         if not self.callers and not self._unwanted.is_set():
             self._unwanted.set()
-            self._scope.deadline = anyio.current_time() + (_GOODBYE if self.ready.done() else 0)
+            self._scope.deadline = self.ready.get_loop().time() + (
+                _GOODBYE if self.ready.done() else 0
+            )
 
     async def list_tools(self, client: Client) -> None:
         """A call can do without the list, so a failure here is only noted."""
