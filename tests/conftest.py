@@ -22,11 +22,15 @@ def project(tmp_path, monkeypatch):
     """Every test has a scratch home and managed folder, and none of this machine's variables."""
     root = tmp_path.resolve()
     for name in list(os.environ):
-        if not name.startswith("PYTEST"):
+        if not name.startswith(("PYTEST", "SYSTEMROOT", "COMSPEC", "PATHEXT", "WINE")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(root / "home"))
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin")
+    if sys.platform == "win32":
+        monkeypatch.setenv("USERPROFILE", str(root / "home"))
+        monkeypatch.setenv("LOCALAPPDATA", str(root / "home/AppData/Local"))
+        monkeypatch.setenv("PATH", rf"{Path(sys.executable).parent};C:\windows\system32")
     made = Project(root)
     monkeypatch.chdir(made.folder)
     return made

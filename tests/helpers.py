@@ -57,6 +57,7 @@ class Project:
     def run(self, verb, *arguments, **options):
         """The command, as a process of its own."""
         options.setdefault("input", "")
+        options.setdefault("encoding", "utf-8")
         return subprocess.run(
             self.argv(verb, *arguments), capture_output=True, text=True, **options
         )

@@ -6,6 +6,8 @@ import pages
 import pytest
 from helpers import ROOT
 
+from firstbell._cli import VERBS
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PROGRAMS = [
     pytest.param(code, id=page.name)
@@ -34,3 +36,8 @@ def test_each_link_leads_somewhere(page):
         if anchor:
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in titles]
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_each_verbs_help_has_an_example(project, verb):
+    assert re.search(rf"(?m)^    .*firstbell {verb}\b", project.ask(verb, "--help").stdout)

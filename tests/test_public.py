@@ -211,7 +211,7 @@ def test_json_keys(project):
         "tasks": [project.json("tasks")],
         "error": [project.json("explain", "--server=nope")],
     }
-    project.write(".claude/settings.json", '{"MCP_TIMEOUT": "9000"}')
+    project.write(".claude/settings.json", '{"MCP_TIMEOUT": "90000"}')
     answers["check"].append(project.json("check", "--fix"))
     found = [key for verb, said in answers.items() for each in said for key in keys(verb, each)]
     agrees("json", [re.sub(r"\[\]$", "", key) for key in found])

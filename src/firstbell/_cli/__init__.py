@@ -43,7 +43,8 @@ class _Verbs(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or (args[0].startswith("-") and args[0] not in _OWN_OPTIONS):
+        is_bare = not args and not ctx.resilient_parsing  # the shell is completing a verb
+        if is_bare or (args and args[0].startswith("-") and args[0] not in _OWN_OPTIONS):
             args = ["explain", *args]
         ctx.meta["json"] = "--json" in takewhile(lambda arg: arg != "--", args)
         return super().parse_args(ctx, args)
@@ -90,8 +91,10 @@ def main() -> None:
     _undo_inherited_oddities()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
-    cli(prog_name="firstbell")
+            # On Windows a pipe would get the local code page, which lacks most characters.
+            encoding = "utf-8" if sys.platform == "win32" else None
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    cli(prog_name="firstbell", windows_expand_args=False)
 
 
 def _undo_inherited_oddities() -> None:

@@ -89,6 +89,7 @@ def where(
             default=host,
             show_default=True,
             metavar="NAME[@VERSION]",
+            shell_complete=hosts_that_begin,
             help=(
                 f"Whose rules apply: {registry.OWN}, {', '.join(registry.FOLDERS)}, or one that "
                 "was only read about, such as typescript-sdk."
@@ -150,3 +151,8 @@ def _usable(sources: list[Any]) -> _config.Config:
         os.chdir(project)
         out.error(f"{str(error).removesuffix('.')}. The default limits apply.")
     return config
+
+
+def hosts_that_begin(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    names = (registry.OWN, *registry.FOLDERS, *registry.read_about())
+    return [name for name in names if name.startswith(typed)]

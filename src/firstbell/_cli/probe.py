@@ -28,6 +28,9 @@ def command(
     Point a client at it and call the tool `work`, for example with {"takes": "5m"}. It reports on
     stderr, and through the tool `report`, when and how the client gave up, and whether it asked
     for progress.
+
+    \b
+      firstbell probe --http 8000
     """
     import asyncio
 

@@ -11,6 +11,9 @@ def command(config: Config, answer_within: float) -> None:
     """Serve the Bash tool and its tasks to an MCP client, on stdio.
 
     This is not a sandbox: the client can run whatever you can.
+
+    \b
+      claude mcp add shell -- firstbell serve
     """
     import asyncio
 

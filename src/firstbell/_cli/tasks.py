@@ -15,7 +15,12 @@ from . import options, out, outcome
 @options.ignored_managed_dir
 @click.pass_context
 def command(ctx: click.Context, as_json: bool) -> None:
-    """List the calls that `run` moved to the background."""
+    """List the calls that `run` moved to the background.
+
+    \b
+      firstbell tasks
+      firstbell tasks wait ID --timeout 5m
+    """
     require_posix()
     if ctx.invoked_subcommand:
         return

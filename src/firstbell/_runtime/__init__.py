@@ -8,5 +8,5 @@ from .._model.errors import MachineError
 def require_posix() -> None:
     if sys.platform == "win32":
         raise MachineError(
-            "running calls needs Linux, macOS or WSL; explain, check, why, wrap and probe do not"
+            "shell commands and their tasks need Linux, macOS or WSL; MCP calls do not"
         )

@@ -1,12 +1,13 @@
-"""A stdio MCP server's process, as lines in and out. It needs nothing that Windows lacks."""
+"""A stdio MCP server's process, as lines in and out."""
 
 import asyncio
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable
 from io import FileIO
-from typing import cast
+from typing import Any, Protocol, cast
 
 from .._model.servers import Endpoint
 from .._model.text import one_line
@@ -18,6 +19,10 @@ _STDERR_KEPT = 2_000
 _GOODBYE = 0.5  # for a server to leave by itself once its stdin closes
 
 
+class _Lifeline(Protocol):
+    def close(self) -> None: ...
+
+
 class Child(asyncio.SubprocessProtocol):
     """`hear` gets each line of stdout. `ended` resolves to why there will be no more."""
 
@@ -26,40 +31,51 @@ class Child(asyncio.SubprocessProtocol):
         self._log = log
         self._partial = bytearray()
         self._stderr = b""
-        self._lifeline: FileIO | None = None
+        self._lifeline: _Lifeline | None = None
         self._cause = ""
         self.was_sent_away = False  # so its end explains nothing
         self._loop = asyncio.get_running_loop()
         self.ended: asyncio.Future[str] = self._loop.create_future()
 
     async def start(self, endpoint: Endpoint, folder: str | None) -> None:
-        """On POSIX a guard stands between, which ends the server's tree even if we are killed."""
-        argv = [shutil.which(endpoint.argv[0]) or endpoint.argv[0], *endpoint.argv[1:]]
-        far: list[int] = []
-        if os.name == "posix":
-            reader, writer = os.pipe()
-            self._lifeline = FileIO(writer, "w")
-            lifelines.OPEN.add(self._lifeline)
-            argv, far = keeper.command("guard", str(reader)), [reader]
+        """The server's whole tree ends when the lifeline is closed, or this process is killed."""
+        if sys.platform == "win32":
+            from . import windows
+
+            # Only `which` knows that `npx` is `npx.cmd`.
+            path = next((v for name, v in endpoint.env.items() if name.upper() == "PATH"), None)
+            argv = [
+                shutil.which(endpoint.argv[0], path=path) or endpoint.argv[0],
+                *endpoint.argv[1:],
+            ]
+            await self._spawn(argv, cwd=folder, env=endpoint.env, creationflags=windows.SUSPENDED)
+            self._lifeline = windows.JobObject(self._process.get_pid())
+        else:
+            await self._start_under_a_guard(endpoint, folder)
+
+    async def _start_under_a_guard(self, endpoint: Endpoint, folder: str | None) -> None:
+        reader, writer = os.pipe()
+        self._lifeline = lifeline = FileIO(writer, "w")
+        lifelines.OPEN.add(lifeline)
         try:
-            await self._loop.subprocess_exec(
-                lambda: self,
-                *argv,
-                stderr=subprocess.PIPE,
+            await self._spawn(
+                keeper.command("guard", str(reader)),
                 cwd=folder,
-                env=keeper.environment() if far else endpoint.env,
-                pass_fds=far,
+                env=keeper.environment(),
+                pass_fds=[reader],
                 start_new_session=True,
             )
         except BaseException:
             self._cut_lifeline()
             raise
         finally:
-            for fd in far:
-                os.close(fd)
-        if self._lifeline is not None:
+            os.close(reader)
+        if not lifeline.closed:
             env = {os.fsencode(name): os.fsencode(value) for name, value in endpoint.env.items()}
-            wire.send(self._lifeline.fileno(), list(endpoint.argv), env)
+            wire.send(writer, list(endpoint.argv), env)
+
+    async def _spawn(self, argv: list[str], **options: Any) -> None:
+        await self._loop.subprocess_exec(lambda: self, *argv, stderr=subprocess.PIPE, **options)
 
     def send(self, line: bytes) -> None:
         if not self._stdin.is_closing():
@@ -73,7 +89,7 @@ class Child(asyncio.SubprocessProtocol):
         self.was_sent_away = not self.ended.done()
         self._stdin.close()
         await asyncio.wait([self.ended], timeout=_GOODBYE)
-        self._end()
+        self._cut_lifeline()
         await asyncio.wait([self.ended], timeout=keeper.GRACE + 4)
         self._process.close()
 
@@ -95,7 +111,7 @@ class Child(asyncio.SubprocessProtocol):
         if len(self._partial) > MOST_MESSAGE_BYTES:
             self._partial.clear()
             self._cause = f"sent a message of over {MOST_MESSAGE_BYTES >> 20} MiB"
-            self._end()
+            self._cut_lifeline()
         for line in lines:
             if line and not line.isspace():
                 self._hear(line)
@@ -104,7 +120,7 @@ class Child(asyncio.SubprocessProtocol):
         if fd == 1:
             if self._partial.strip():
                 self._hear(bytes(self._partial))
-            self._loop.call_later(_GOODBYE, self._end)
+            self._loop.call_later(_GOODBYE, self._cut_lifeline)
 
     def process_exited(self) -> None:
         # Something that escaped the tree may hold the pipes open.
@@ -116,12 +132,6 @@ class Child(asyncio.SubprocessProtocol):
         if not self.ended.done():
             cause = self._cause or f"exited with status {self._process.get_returncode()}"
             self.ended.set_result(cause)
-
-    def _end(self) -> None:
-        if os.name == "posix":
-            self._cut_lifeline()
-        elif self._process.get_returncode() is None:
-            self._process.kill()
 
     def _cut_lifeline(self) -> None:
         if self._lifeline is not None:

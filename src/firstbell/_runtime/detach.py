@@ -4,19 +4,22 @@ import json
 import os
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from .._model.calls import Bash
 from .._model.errors import FirstbellError, MachineError
-from . import require_posix
 from .order import Order
 
 
 def run(order: Order, live: Callable[..., None] | None) -> dict[str, Any]:
     """The call's result or receipt, as JSON. Ctrl-C and TERM stop the call."""
-    require_posix()
+    if sys.platform == "win32":
+        from . import foreground
+
+        return foreground.run(order)
     near, far = socket.socketpair()
     if not (pid := os.fork()):
         try:

@@ -45,7 +45,6 @@ class Runner:
         servers: Mapping[str, Endpoint] | None = None,
         keepers: Parent | None = None,
     ) -> None:
-        require_posix()
         self.options = options
         self.store = Store()
         self.tasks: dict[str, Job] = {}  # those running, and the last to end
@@ -85,6 +84,7 @@ class Runner:
         self._require_open()
         job: Job
         if isinstance(call, Bash):
+            require_posix()
             plan = self.plan_command(call)
             if plan.unavailable:
                 raise FirstbellError(plan.unavailable)

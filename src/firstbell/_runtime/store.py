@@ -28,7 +28,8 @@ class _File(NamedTuple):
 
 class Store:
     def __init__(self) -> None:
-        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+        usual = os.environ.get("LOCALAPPDATA") if sys.platform == "win32" else None
+        state = os.environ.get("XDG_STATE_HOME") or usual or os.path.expanduser("~/.local/state")
         self.folder = os.path.abspath(os.path.join(state, "firstbell"))
         self._pruned = -float(_PRUNE_EVERY_S)
 

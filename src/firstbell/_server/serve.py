@@ -5,7 +5,7 @@ from .._model import wrapping
 from .._model.errors import FirstbellError
 from .._model.plan import ANY_COMMAND
 from .._model.results import Result
-from .._runtime import toolkit
+from .._runtime import require_posix, toolkit
 from .._runtime.job import Job
 from .._runtime.options import Options
 from .._runtime.runner import Runner
@@ -36,6 +36,7 @@ class _Command:
 
 
 async def serve(config: Config, within: float) -> None:
+    require_posix()
     async with Runner(config, Options()) as runner:
         words = toolkit.TaskTools(within, runner.plan_command(ANY_COMMAND).output)
         known = tasks.Tasks(runner.store, words)

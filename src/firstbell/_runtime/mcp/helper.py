@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 from contextlib import suppress
 
 from ..._model.errors import FirstbellError
@@ -15,6 +16,8 @@ async def with_its_headers(endpoint: Endpoint, folder: str | None) -> Endpoint:
     lines: list[bytes] = []
     child = Child(lines.append, None)
     argv = ("/bin/sh", "-c", "exec </dev/null; " + endpoint.headers_helper)
+    if sys.platform == "win32":
+        argv = ("cmd", "/c", endpoint.headers_helper)
     await child.start(Endpoint("stdio", argv, endpoint.env), folder)
     try:
         await asyncio.wait([child.ended], timeout=_PATIENCE)
