@@ -14,12 +14,13 @@ import atheris
 with atheris.instrument_imports(include=["firstbell"]):
     import firstbell as fb
     from firstbell._diagnose import check, explain, why  # noqa: F401
+    from firstbell._files import tomldoc, variables  # noqa: F401
     from firstbell._hosts.claude_code import numbers, syntax  # noqa: F401
     from firstbell._layers import jdbc, kubernetes, nginx
     from firstbell._layers.jdbc import layer as _jdbc  # noqa: F401
     from firstbell._layers.kubernetes import layer as _kubernetes  # noqa: F401
     from firstbell._layers.nginx import layer as _nginx  # noqa: F401
-    from firstbell._model import durations
+    from firstbell._model import durations, terminal
     from firstbell._model.path import LayerFile
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
@@ -57,6 +58,23 @@ def read_settings(data):
         (SCRATCH / name).write_bytes(data)
     list(check.fix(CONFIG, (str(SCRATCH),)))
     fb.check(CONFIG, SCRATCH)
+
+
+def named(*names):
+    """Check the data as each of these files."""
+
+    def read(data):
+        for name in names:
+            (SCRATCH / name).parent.mkdir(parents=True, exist_ok=True)
+            (SCRATCH / name).write_bytes(data)
+            fb.check(CONFIG, SCRATCH / name)
+
+    return read
+
+
+def on_a_terminal(data):
+    screen, half = terminal.Screen(), len(data) // 2
+    screen.feed(text(data[:half])), screen.feed(text(data[half:])), screen.close()
 
 
 def layer(module, name):
@@ -102,6 +120,20 @@ TARGETS = {
         lambda: [row["config"] for row in cases("data/jdbc-measured.jsonl")],
     ),
     "settings": (read_settings, lambda: files("cases/check.jsonl")),
+    "variables": (
+        named("Dockerfile", ".bashrc", ".github/workflows/a.yml", "devcontainer.json"),
+        lambda: files("cases/reports.jsonl"),
+    ),
+    "hosts": (
+        named(".codex/config.toml", ".gemini/settings.json", "opencode.jsonc"),
+        lambda: [
+            content
+            for path in (TESTS / "cases").glob("[cgo][oep][dme]*.jsonl")
+            for content in files(path)
+            if isinstance(content, str)
+        ],
+    ),
+    "terminal": (on_a_terminal, lambda: ["\x1b[1;31ma\r\x1b[2Kb\n\x1b[2A\x1b]0;t\x07\b\x1b[5G"]),
     "commands": (
         lambda data: fb.explain(fb.Config(), fb.Bash(text(data)), exit_code=1),
         lambda: [c["args"][3][7:200] for c in cases("cases/bash-commands.jsonl")],

@@ -155,3 +155,15 @@ def test_every_hosts_files_are_checked_unless_one_is_named(project):
 
     assert loud() == {"MCP_TIMEOUT", "mcp_timeout"}  # this user has never run Codex
     assert loud("--host=codex") == {"tool_timeout_sec"}
+
+
+def test_a_variable_among_several_is_rewritten_alone(project):
+    path = project.write("Dockerfile", "ENV A=1 \\\n  BASH_DEFAULT_TIMEOUT_MS=5m \\\n  B=2\n")
+    [finding] = project.json("check", path)["findings"]
+    assert "`BASH_DEFAULT_TIMEOUT_MS=300000`" in finding["suggestion"]
+
+
+def test_a_size_limit_that_is_not_the_configured_one_is_said_to_differ(project):
+    project.settings(MAX_MCP_OUTPUT_TOKENS="50000")
+    message = 'MCP tool "x" response (61234 tokens) exceeds maximum allowed tokens (25000)'
+    assert "25,000 applied, but" in project.json("why", message)["incidents"][0]["message"]

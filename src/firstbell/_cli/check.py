@@ -70,7 +70,7 @@ def command(
     if fixes:
         config = _config.with_host(config, config._host.relaunched())
     findings = [each for each in check(config, paths) if each.code not in ignore]
-    assumptions = _assumptions(config)
+    assumptions = _assumptions(config, is_named=bool(paths))
     if as_json:
         answer: dict[str, object] = {
             "findings": [vars(finding) for finding in findings],
@@ -91,10 +91,11 @@ def command(
     sys.exit(1 if any(finding.severity != "note" for finding in findings) else 0)
 
 
-def _assumptions(config: Config) -> list[str]:
+def _assumptions(config: Config, *, is_named: bool) -> list[str]:
     """Of the hosts that have a file here, or else of the one that was asked for."""
     here = [each._host for each in _config.hosts_here(config) if each._host.files()]
-    return [said for host in here or [config._host] for said in host.assumptions()]
+    hosts = here if here and not is_named else [config._host]
+    return [said for host in hosts for said in host.assumptions()]
 
 
 def _fixed(fix: Fix) -> str:

@@ -5,7 +5,7 @@ from .._diagnose.compare import Row
 from .._diagnose.report import Style
 from .._model.durations import show
 from .._model.observed import Observed
-from .._model.text import Line, counted, wrapped
+from .._model.text import Line, counted, one_line, wrapped
 
 _OUTPUT = {"inline": "whole", "saved": "in a file", "cut": "part lost"}
 _INDENT = " " * 10
@@ -27,11 +27,12 @@ def lines(rows: list[Row], observed: Observed | None, transport: str) -> list[Li
 def _verdict(rows: list[Row]) -> list[Line]:
     stopped, lossy = sum(row.is_stopped for row in rows), sum(row.loses_output for row in rows)
     hosts = counted(len(rows), "host")
+    if len(rows) == 1:
+        fate = "is stopped" if stopped else "loses part of its output" if lossy else "survives"
+        style = "error" if stopped or lossy else "good"
+        return wrapped(f"The call {fate} on that host, at its defaults.", style=style)
     if not (stopped or lossy):
-        return wrapped(
-            f"The call survives on {'all ' if rows[1:] else 'the '}{hosts}, at their defaults.",
-            style="good",
-        )
+        return wrapped(f"The call survives on all {hosts}, at their defaults.", style="good")
     parts = []
     if stopped:
         parts.append(f"is stopped on {stopped}")
@@ -49,11 +50,14 @@ def _recorded(observed: Observed | None) -> list[Line]:
     )
     said = wrapped(
         f"It connected in {connect} and took {takes}, with {counted(observed.progress, 'report')} "
-        f"of progress and a longest silence of {silence}. It gave {facts['chars']:,} characters."
+        f"of progress and a longest silence of {silence}. It gave {facts['chars']:,} characters. "
+        "The times in the table include connecting."
     )
     if observed.error:
         said += wrapped(
-            "The result was an error, so this may not be the call you meant.", style="warning"
+            "The result was an error, so this may not be the call you meant: "
+            + one_line(" ".join(observed.texts), 300),
+            style="warning",
         )
     return said
 

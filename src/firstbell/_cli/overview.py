@@ -39,7 +39,7 @@ def brief(
         groups.setdefault(_row(call), []).append(call)
     foot = [Line(), *_without_headers(groups), *_output(calls), Line()]
     if loud := [each for each in findings if each.severity != "note"]:
-        said = f"`firstbell check` has {counted(len(loud), 'finding')} about these settings."
+        said = f"`firstbell check` has {counted(len(loud), 'finding')} about this host's settings."
         foot.append(Line(said, "warning"))
     foot += style.paragraph(" ".join(config._host.assumptions()[:2]), style="faint")
     foot.append(

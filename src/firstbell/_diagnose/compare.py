@@ -8,7 +8,7 @@ from .. import _config
 from .._config import Config
 from .._hosts import registry
 from .._hosts.host import Launch, Mode
-from .._model import output
+from .._model import output, wrapping
 from .._model.calls import Bash, Tool
 from .._model.durations import show
 from .._model.observed import Observed
@@ -21,6 +21,7 @@ from .prediction import Prediction, plain
 from .subject import Subject
 
 SERVER = "NAME"  # stands for the server in a snippet
+_WRAP_SAVES_PAST = 25_000  # estimated tokens, at its default
 _BEAT = 10.0
 
 
@@ -121,10 +122,12 @@ def _to_survive(
     limit = tried.rings[-1].after_s
     if is_command or limit == math.inf:
         return [f"Split the work into steps of under {show(limit)}."]
+    is_short = limit <= wrapping.ANSWER_WITHIN
+    sooner = f" --answer-within {show(round(limit * 0.8, 1))}" if is_short else ""
     return [
         *said,
-        f"Progress does not help. Answer within {show(limit)} with a handle to poll, as "
-        "`firstbell wrap` does.",
+        f"Progress does not help. Answer within {show(round(limit, 1))} with a handle to poll, as "
+        f"`firstbell wrap{sooner}` does.",
     ]
 
 
@@ -133,4 +136,11 @@ def _to_fit(prediction: Prediction) -> list[str]:
     if shown is None or shown.form == "inline":
         return []
     limit = next(limit for limit in prediction.limits if limit.name == shown.limit)
-    return [f"Keep the output under {verdict.size(limit)}, and offer the rest in pages."]
+    said = [f"Keep the output under {verdict.size(limit)}, and offer the rest in pages."]
+    tokens = limit.size if limit.unit == output.TOKENS else limit.size // 4
+    if shown.form == "cut" and tokens < _WRAP_SAVES_PAST and not prediction.call.startswith("Bash"):
+        said.append(
+            f"`firstbell wrap` does that, with MAX_MCP_OUTPUT_TOKENS={tokens * 9 // 10} in "
+            "its environment."
+        )
+    return said

@@ -68,6 +68,16 @@ class Configured:
         if limit := self.limit(name):
             chosen = [o for o in limit.origins if o.effect in ("applied", "adjusted")]
             said = [*(f"You set {cite(origin)}." for origin in chosen), *_lost(limit.origins)]
+            most = seen.size and seen.size.unit in limit.unit and seen.size.most
+            if chosen and most and most != limit.size:
+                said = [
+                    (
+                        f"{most:,.0f} applied, but your configuration gives {limit.size:,}, from "
+                        f"{cite(chosen[0])}. The call ran with other settings."
+                    )
+                ]
+            elif chosen and past:
+                said[0] = f"Today {cite(chosen[0])} applies, which may not have been so then."
             return Comparison(said, limit.origins)
         server = self._servers.get(seen.server or "")
         if server and server.fault:

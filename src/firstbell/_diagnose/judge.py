@@ -151,7 +151,9 @@ def _for_twice_as_long(subject: Subject, cause: Cause, time: float) -> list[Chan
     """A cut call's real length is not known, so twice what it got is a starting point."""
     found = changes.to_finish(subject, behaviour_cut_by(cause, 2 * time))
     return [
-        change._replace(advice=f"{change.advice}, for twice the time") if change.snippet else change
+        change._replace(advice=f"{change.advice}, for at least twice the time")
+        if change.snippet
+        else change
         for change in found
     ]
 

@@ -23,7 +23,7 @@ from .leftovers import Leftover
 from .redaction import shorten
 from .subject import Subject
 
-_A_GUESS = " (for twice the time that a call got, as it never finished)"
+_A_GUESS = " (for at least twice the time that a call got, as it never finished)"
 _LONGEST_S = 10**6
 
 

@@ -35,12 +35,15 @@ class Assignment(NamedTuple):
     line: int
     syntax: Syntax
     exported: bool = True
+    is_one_of_several: bool = False  # in its statement, so only its own part is rewritten
 
     @property
     def spot(self) -> Spot:
         return Spot(self.name, self.path, self.line)
 
     def rewritten(self, value: object) -> str:
+        if self.is_one_of_several:
+            return f"{self.name}={value}"
         return self.syntax.value.format(name=self.name, value=value)
 
 
@@ -132,7 +135,14 @@ def _assignments(path: str, text: str, syntax: Syntax) -> list[Assignment]:
             # What a shell or a template computes is not known.
             if not re.search(r"[$`{%<]", value):
                 exported = syntax is not Syntax.SHELL or _is_exported(match, lines)
-                found.append(Assignment(match["name"], value, path, number, syntax, exported))
+                is_continued = number > 1 and lines[number - 2].rstrip().endswith("\\")
+                is_shared = is_continued or line.count("=") > 1 or line.rstrip().endswith("\\")
+                is_shared &= (
+                    syntax in (Syntax.DOCKERFILE, Syntax.SHELL) and exported and "=" in match[0]
+                )
+                found.append(
+                    Assignment(match["name"], value, path, number, syntax, exported, is_shared)
+                )
     return found
 
 

@@ -103,7 +103,7 @@ class Child(asyncio.SubprocessProtocol):
             if self._log:
                 self._log(data)
             return
-        *lines, rest = data.split(b"\n")
+        *lines, rest = bytes(data).split(b"\n")  # Windows gives a bytearray
         if lines and self._partial:
             self._partial += lines[0]
             lines[0], self._partial = bytes(self._partial), bytearray()

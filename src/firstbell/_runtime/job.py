@@ -76,7 +76,9 @@ class Job(ABC):
         from . import reading
 
         path = self.path if os.path.exists(self.path) else os.devnull
-        most = reading.PAGE if not limit else 2**62
+        if limit == 0:
+            return ""
+        most = reading.PAGE if limit is None else 2**62
         return (await reading.read(path, offset, limit, pattern, most=most)).text
 
     def news(self) -> "asyncio.Future[None]":

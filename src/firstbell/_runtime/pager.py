@@ -26,9 +26,11 @@ def page(path: str, offset: int, limit: int) -> tuple[str, bool]:
 
 
 def search(path: str, offset: int, limit: int, pattern: str) -> str:
+    nothing = "No line matches."
     try:
         wanted = re.compile(pattern, re.MULTILINE)
-    except re.error:
+    except re.error as error:
+        nothing += f" The pattern was taken as plain text: it is no regular expression ({error})."
         wanted = re.compile(re.escape(pattern))
     hits: list[str] = []
     with _opened(path, offset) as file:
@@ -45,7 +47,7 @@ def search(path: str, offset: int, limit: int, pattern: str) -> str:
                 limit -= len(hit)
                 hits.append(hit)
             offset += len(line)
-    return "\n".join(hits) or "No line matches."
+    return "\n".join(hits) or nothing
 
 
 if __name__ == "__main__":

@@ -149,10 +149,12 @@ def bash_call(command: object, timeout: object, run_in_background: object) -> Ba
     if not (
         isinstance(command, str)
         and isinstance(timeout, int | float)
+        and timeout >= 0
         and isinstance(background, bool)
     ):
         raise FirstbellError(
-            "bash takes command (a string), timeout (milliseconds) and run_in_background (a "
+            "bash takes command (a string), timeout (milliseconds, 0 or more) and "
+            "run_in_background (a "
             "boolean)."
         )
     return Bash(command, timeout=min(timeout, durations.LONGEST) / 1000, background=background)
