@@ -67,6 +67,25 @@ async def _one_gigabyte(name):
         print(time.perf_counter() - start, peak() - before)
 
 
+def stream():
+    async def main():
+        async with fb.Session() as session:
+
+            async def to_a_file():
+                await session.run(fb.Bash(f"{GIGABYTE} > file; rm file"))
+
+            async def streamed():
+                task = await session.start(fb.Bash(GIGABYTE))
+                assert sum([len(text) async for text in task.stream()]) == 10**9
+                os.unlink((await task.wait()).path)
+
+            before = psutil.Process().memory_info().rss
+            show(await interleaved({"> file": to_a_file, "streamed": streamed}, rounds=5))
+            print(f"{(psutil.Process().memory_info().rss - before) / 1e6:.1f} MB more memory")
+
+    asyncio.run(main())
+
+
 def lateness():
     async def late(session, action, seconds):
         start = time.perf_counter()

@@ -8,6 +8,7 @@ import tempfile
 import calls
 import endurance
 import faults
+import growth
 import relay
 import startup
 
@@ -20,6 +21,8 @@ PARTS = {
     "wrap": relay.proxy,
     "startup": startup.commands,
     "transcripts": startup.transcripts,
+    "growth": growth.ten_times,
+    "stream": calls.stream,
     "faults": faults.table,
 }
 ON_REQUEST = {"soak": endurance.soak, "cap": endurance.cap}

@@ -83,6 +83,10 @@ def proxy():
         return once
 
     print("From the start to the handshake's answer:")
-    show(asyncio.run(interleaved({name: start(argv) for name, argv in paths.items()}, 7)))
-    for raw in started:
-        raw.close()
+    with subprocess.Popen(["firstbell", "probe", "--http=0"], stderr=subprocess.PIPE) as remote:
+        url = remote.stderr.readline().split()[-1].decode()
+        paths["firstbell wrap --url"] = ["firstbell", "wrap", "--managed-dir=managed", "--url", url]
+        show(asyncio.run(interleaved({name: start(argv) for name, argv in paths.items()}, 7)))
+        for raw in started:
+            raw.close()
+        remote.terminate()

@@ -187,3 +187,10 @@ def test_a_projects_server_needs_trust_on_every_host(project):
     call = ["--host=opencode", "--server=a", "--tool=work"]
     assert "--trust a" in project.run("run", *call).stderr
     assert "Finished" in project.run("run", "--trust=a", *call).stdout
+
+
+@pytest.mark.parametrize(("required", "is_warned"), [(False, True), (True, False)])
+def test_codex_is_told_to_wait_for_a_wrapped_remote_server(required, is_warned):
+    entry = {"command": "firstbell", "args": ["wrap", "--url", "http://a/"], "required": required}
+    answer = fb.explain(fb.Config(servers={"a": entry}, host="codex"), fb.Tool("a", "t"), takes=1)
+    assert ("mcp_optional_startup_grace_ms" in " ".join(answer.warnings)) == is_warned

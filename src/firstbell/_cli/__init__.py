@@ -1,5 +1,6 @@
 """The command line. Each verb's module loads only when it is used."""
 
+import gc
 import os
 import signal
 import sys
@@ -40,6 +41,9 @@ class _Verbs(click.Group):
         if cmd_name not in VERBS:
             return None
         command: click.Command = import_module(f".{cmd_name}", __name__).command
+        if not gc.isenabled():  # see `main`
+            gc.freeze()
+            gc.enable()
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -88,6 +92,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    gc.disable()  # until the verb is loaded: that makes many objects, and no garbage
     _undo_inherited_oddities()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -129,7 +129,8 @@ def predict(config: Config, subject: Subject, call: Behaviour, ending: Ending) -
             f"The host does not notice {bells[-1].timer.name}: the answer is lost, and the call "
             f"hangs on until {hangs_until.timer.name} rings at {durations.show(hangs_until.at)}."
         )
-    if plan.slow_start and call.connect_takes > plan.slow_start.after:
+    starts_in = max(call.connect_takes, subject.wrapper.starts_in if subject.wrapper else 0)
+    if plan.slow_start and starts_in > plan.slow_start.after:
         warnings.append(plan.slow_start.warning)
     unmodelled = [said for hop in hops for said in hop.unmodelled]
     warnings += [*unmodelled, *(said for hop in hops for said in hop.warnings)]

@@ -24,11 +24,13 @@ from .._model.timers import THE_CALL, Origin, Timer
 _PROGRAM = re.compile(r"(?i)firstbell(\.exe|\.cmd|@\S*)?")
 _FLAGS = {"mcp.wall": "--timeout", "mcp.idle": "--idle"}
 _OWNER = "firstbell wrap"
+_REMOTE_START = 1.5  # most of which is importing the MCP SDK
 
 
 class Wrapper(NamedTuple):
     hop: Hop
     output: OutputRules
+    starts_in: float = 0  # seconds
 
 
 def wrapper_of(config: Config, server: Server, call: Tool) -> Wrapper | None:
@@ -61,7 +63,8 @@ def wrapper_of(config: Config, server: Server, call: Tool) -> Wrapper | None:
         return Stream(stream.behaviour._replace(takes=takes, first_byte=0))
 
     note = "The model is taken to call task_wait after each receipt from firstbell wrap."
-    return Wrapper(Hop(timers, remedy, plan.defaults, relay=relay, notes=(note,)), plan.output)
+    hop = Hop(timers, remedy, plan.defaults, relay=relay, notes=(note,))
+    return Wrapper(hop, plan.output, _REMOTE_START if "--url" in options else 0)
 
 
 def _options(words: tuple[str, ...]) -> dict[str, str] | None:
