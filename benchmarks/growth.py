@@ -1,22 +1,46 @@
 """Ten times the input should cost at most ten times as much."""
 
 import json
-import os
 import subprocess
+import sys
 from pathlib import Path
 
 from startup import TRANSCRIPTS
 
+# From a small process, since a child's peak memory starts at its parent's.
+MEASURE = """
+import os, subprocess, sys
+usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)[2]
+print(f"{usage.ru_utime + usage.ru_stime:6.2f} s {usage.ru_maxrss / 1000:6.0f} MB")
+"""
 SITE = "server {{ server_name s{n}.test; location /mcp {{ proxy_pass http://u{n}; }} }}\n"
 APP = """apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata: {{name: a{n}}}
 spec:
   ingressClassName: nginx
-  rules: [{{host: a{n}.test, http: {{paths: [{{path: /mcp, backend: {{service: {{name:
-  a{n}}}}}}}]}}}}] --- apiVersion: v1 kind: Service metadata: {{name: a{n}}} spec: {{selector:
-  {{app: a{n}}}}} --- apiVersion: apps/v1 kind: Deployment metadata: {{name: a{n}}} spec:
-  {{template: {{metadata: {{labels: {{app: a{n}}}}}, spec: {{containers: [{{name: c}}]}}}}}} ---
+  rules:
+    - host: a{n}.test
+      http:
+        paths:
+          - path: /mcp
+            backend:
+              service: {{name: a{n}}}
+---
+apiVersion: v1
+kind: Service
+metadata: {{name: a{n}}}
+spec:
+  selector: {{app: a{n}}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{name: a{n}}}
+spec:
+  template:
+    metadata:
+      labels: {{app: a{n}}}
+---
 """
 
 
@@ -52,6 +76,7 @@ def ten_times():
     for make, count in ((sites, 80), (apps, 30), (quoted_timeouts, 10), (releases, 3)):
         for size in (count, 10 * count):
             command = ["firstbell", *make(size), "--managed-dir=managed"]
-            usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)[2]
-            seconds = usage.ru_utime + usage.ru_stime
-            print(f"{size:4} {make.__name__:20}{seconds:6.2f} s {usage.ru_maxrss / 1000:6.0f} MB")
+            done = subprocess.run(
+                [sys.executable, "-c", MEASURE, *command], capture_output=True, text=True
+            )
+            print(f"{size:4} {make.__name__:20}{done.stdout.strip()}")

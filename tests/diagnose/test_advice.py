@@ -107,7 +107,7 @@ def test_the_call_completes_once_the_changes_are_made(
 
 
 def test_a_server_that_cannot_start_in_time_gets_no_all_clear(project):
-    project.settings(MCP_TIMEOUT="60")
+    project.settings("../.claude/settings.json", MCP_TIMEOUT="60")
     project.servers(s=STDIO)
     answer = fb.explain(project.load(host=NEWEST), fb.Tool("s", "t"), takes=5)
     assert (answer.outcome, answer.rings[0].timer) == ("stopped", "mcp.connect")

@@ -122,11 +122,11 @@ def test_files_and_folders_are_checked_alone_and_annotated(project):
     [
         ('{"a": ",}é",\r\n\t"b": [1,],}', '{"a": ",}é",\r\n\t"b": [1]}'),
         (
-            '{\r\n\t"MCP_TIMEOUT": "9000",\r\n\t"env": {\r\n\t\t"é": "1"\r\n\t}\r\n}',
-            '{\r\n\t"env": {\r\n\t\t"é": "1",\r\n\t\t"MCP_TIMEOUT": "9000"\r\n\t}\r\n}',
+            '{\r\n\t"MCP_TIMEOUT": "90000",\r\n\t"env": {\r\n\t\t"é": "1"\r\n\t}\r\n}',
+            '{\r\n\t"env": {\r\n\t\t"é": "1",\r\n\t\t"MCP_TIMEOUT": "90000"\r\n\t}\r\n}',
         ),
-        ('{\n  "MCP_TIMEOUT": 9000\n}\n', '{\n  "env": {\n    "MCP_TIMEOUT": 9000\n  }\n}\n'),
-        ('{"env": {}, "MCP_TIMEOUT": 9000}', '{"env": {"MCP_TIMEOUT": 9000}}'),
+        ('{\n  "MCP_TIMEOUT": 90000\n}\n', '{\n  "env": {\n    "MCP_TIMEOUT": 90000\n  }\n}\n'),
+        ('{"env": {}, "MCP_TIMEOUT": 90000}', '{"env": {"MCP_TIMEOUT": 90000}}'),
         ('{ "bashOutputMaxChars" :"60000" }', '{ "bashOutputMaxChars" :60000 }'),
     ],
 )
@@ -182,7 +182,7 @@ def test_a_misspelt_variable_is_found_outside_files_too():
 
 
 def test_a_folder_is_judged_as_a_project_and_other_programs_files_are_left(project):
-    project.settings(MCP_TOOL_TIMEOUT="3600000", MCP_TIMEOUT="9000")
+    project.settings(MCP_TOOL_TIMEOUT="3600000", MCP_TIMEOUT="90000")
     project.settings(".claude/settings.local.json", MCP_TIMEOUT="8000")
     project.servers(s=HTTP)
     project.write(".claude/mcp.json", {"mcpServers": {"t": STDIO}})

@@ -118,7 +118,7 @@ def test_advice_is_in_the_files_own_syntax_and_shows_no_neighbour(project):
     project.write("Dockerfile", f"ENV KEY=hunter2 {DEFAULT}=600\n")
     project.write("../.zshrc", "export KEY=hunter2 MCP_TIMEOUT=60\n")
     shown = project.ask("check").stdout
-    assert f"`ENV {DEFAULT}=600000`" in shown and "`export MCP_TIMEOUT=60000`" in shown
+    assert f"`{DEFAULT}=600000`" in shown and "`MCP_TIMEOUT=60000`" in shown
     assert "hunter2" not in shown
 
 

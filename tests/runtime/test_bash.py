@@ -191,11 +191,12 @@ async def test_a_session_must_be_open():
         await fb.Session().run(fb.Bash("true"))
 
 
-def test_on_windows_the_runtime_refuses_clearly(monkeypatch):
-    session = fb.Session
-    monkeypatch.setattr("sys.platform", "win32")
-    with pytest.raises(fb.FirstbellError, match="needs Linux, macOS or WSL"):
-        session()
+async def test_on_windows_a_command_is_refused_clearly(monkeypatch):
+    async with fb.Session() as session:
+        with monkeypatch.context() as patched:
+            patched.setattr("sys.platform", "win32")
+            with pytest.raises(fb.FirstbellError, match="Linux, macOS or WSL"):
+                await session.run(fb.Bash("true"))
 
 
 @pytest.mark.parametrize("start", ["", "cd .; "])

@@ -134,7 +134,7 @@ async def test_an_oversized_result_is_paged_and_searched(project):
         pages = [await read(offset=offset, limit=20_000) for offset in range(0, 150_000, 20_000)]
         assert "".join(pages) == "".join(f"line {n:044}\n" for n in range(3000))
         assert await read(pattern=r"0+2999$") == f"offset 149950: line {2999:044}"
-        assert await read(pattern="(") == "No line matches."
+        assert "taken as plain text" in await read(pattern="(")
         assert "0 or more" in await read(offset=-1)
         assert (await session.call_tool("task_read", {"id": "../../etc/passwd"})).is_error
 

@@ -7,7 +7,7 @@ task of the connection's own holds it open, until it is retired and its last cal
 import asyncio
 import contextvars
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Protocol
 
 import anyio
 from mcp import Client, MCPError
@@ -122,12 +122,11 @@ class Connection:
 
     async def _hold_open(self, *, legacy: bool) -> None:
         async with Client(
-            self.link.open(),
+            lenient.transport(self.link.open()),
             mode="legacy" if legacy else "auto",
             client_info=Implementation(name="firstbell", version=VERSION),
             message_handler=self._notified,
             elicitation_callback=self._questioned,
-            middleware=[_keep_odd_blocks],
             validate_tool_results=False,
             cache=None,
         ) as client:
@@ -158,8 +157,3 @@ class Connection:
         finally:
             for caller in waiting:
                 caller.watch.note("answered")
-
-
-async def _keep_odd_blocks(message: Any, call_next: Any) -> Any:
-    result = await call_next(message)
-    return lenient.with_known_blocks(result) if message.method == "tools/call" else result

@@ -1,7 +1,9 @@
 """Keeps results that the SDK would refuse whole for one odd part."""
 
 import re
-from typing import Any
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any, Self
 
 from mcp_types import ContentBlock, TextContent
 from pydantic import TypeAdapter
@@ -27,11 +29,39 @@ def mended(line: bytes) -> bytes:
     return line
 
 
-def with_known_blocks(result: Json) -> Json:
-    """Each block of an unknown kind travels inside an empty text, until `as_json` unpacks it."""
-    if "content" not in result:
-        return result
-    return result | {"content": [_known(block) for block in items(result["content"])]}
+@asynccontextmanager
+async def transport(opened: AbstractAsyncContextManager[Any]) -> AsyncIterator[tuple[Any, Any]]:
+    async with opened as (inbox, outbox):
+        yield _Inbox(inbox), outbox
+
+
+class _Inbox:
+    """Each block of an unknown kind travels inside an empty text, until `as_json` unpacks it.
+
+    The SDK's middleware could do this too, but makes every call a fifth slower.
+    """
+
+    def __init__(self, inner: Any) -> None:
+        self._inner = inner
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._inner, name)
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Any:
+        item = await anext(self._inner)
+        result = table(getattr(getattr(item, "message", None), "result", None))
+        if blocks := items(result.get("content")):
+            result["content"] = [_known(block) for block in blocks]
+        return item
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._inner.aclose()
 
 
 def as_json(block: ContentBlock) -> Json:
