@@ -73,6 +73,9 @@ def as_json(block: ContentBlock) -> Json:
 
 
 def _known(block: object) -> object:
+    match block:
+        case {"type": "text", "text": str(), **rest} if not rest:  # the usual one needs no check
+            return block
     try:
         _BLOCK.validate_python(block, by_name=False)
     except ValueError:
