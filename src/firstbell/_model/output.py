@@ -2,7 +2,7 @@
 
 Every host's limits are a chain of cuts. A cut has a size in some unit, keeps a head, a tail or
 both, and either saves the whole output or loses the rest. `judge` is the only place that applies
-them, so a prediction, a real run and a relayed call cannot disagree.
+them, so a prediction, a real run and a relayed call share one set of rules.
 """
 
 from collections.abc import Callable
