@@ -189,7 +189,12 @@ def test_a_folder_is_judged_as_a_project_and_other_programs_files_are_left(proje
     project.write("settings.json", '{"theme": "dark",}')
     named = project.json("check", "--fix", ".")
     assert named["findings"] == project.json("check")["findings"] and named["fixed"] == []
-    assert {each["code"] for each in named["findings"]} == {"outrun", "shadowed", "file-not-read"}
+    assert {each["code"] for each in named["findings"]} == {"outrun", "no-effect", "file-not-read"}
+
+
+def test_the_users_own_file_may_shorten_the_time_to_connect_though_it_is_named(project):
+    path = project.write("../.claude/settings.json", {"env": {"MCP_TIMEOUT": "8000"}})
+    assert project.json("check", path)["findings"] == []
 
 
 def test_a_layers_file_can_be_named(project):

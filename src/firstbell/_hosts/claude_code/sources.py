@@ -143,11 +143,22 @@ def read_named(path: str, release: Release) -> Source:
     if is_other and ("mcp" in name or '"mcpServers"' in disk.decode(disk.read(path))):
         kind = "servers"
     managed = name.startswith("managed-") or os.path.dirname(path).endswith("managed-settings.d")
-    unread = kind == "servers" and os.path.basename(os.path.dirname(path)) == ".claude"
     source = read(Place(path, kind, "managed" if managed else "flag"), release)
     if source is None:
         raise FirstbellError("does not exist", path=path)
-    return source._replace(scope="unread") if unread else source
+    if os.path.basename(os.path.dirname(path)) != ".claude":
+        return source
+    if kind == "servers":
+        return source._replace(scope="unread")
+    if name in ("settings.json", "settings.local.json") and not _is_the_users(path):
+        return source._replace(scope="project" if name == "settings.json" else "local")
+    return source
+
+
+def _is_the_users(path: str) -> bool:
+    """Also by way of a link, as from a repository of dotfiles."""
+    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    return os.path.realpath(path) == os.path.realpath(os.path.join(folder, os.path.basename(path)))
 
 
 def _wrong_encoding(raw: bytes, kind: Kind, release: Release) -> Fault | None:
