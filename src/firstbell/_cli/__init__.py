@@ -1,5 +1,6 @@
 """The command line. Each verb's module loads only when it is used."""
 
+import atexit
 import gc
 import os
 import signal
@@ -93,6 +94,7 @@ def cli() -> None:
 
 def main() -> None:
     gc.disable()  # until the verb is loaded: that makes many objects, and no garbage
+    atexit.register(gc.freeze)  # or the exit would search all those objects for garbage
     _undo_inherited_oddities()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -19,7 +19,7 @@ PREVIEW = 2_000  # characters of a saved or still growing output that are shown
 IMAGE_TOKENS = 1_600  # about what a full-size image costs
 TOKENS = "estimated tokens"
 _BYTES_PER_TOKEN = 4
-_MOST_BYTES_PER_CHARACTER = 4
+MOST_BYTES_PER_CHARACTER = 4
 
 
 class Limit(NamedTuple):
@@ -225,7 +225,7 @@ def _bytes_that_decide(cut: Cut) -> int:
     if cut.limit.unit == "bytes":
         return cut.limit.size + 1
     characters = cut.limit.size * (_BYTES_PER_TOKEN if cut.limit.unit == TOKENS else 1)
-    return _MOST_BYTES_PER_CHARACTER * (characters + 1)
+    return MOST_BYTES_PER_CHARACTER * (characters + 1)
 
 
 def _length(text: str, unit: str) -> int:
@@ -244,7 +244,7 @@ def _head(cut: Cut, data: bytes) -> bytes:
     if cut.limit.unit == "bytes":
         kept = data[: cut.head]
         return kept.rpartition(b"\n")[0] if cut.whole_lines and kept != data else kept
-    return _characters(data[: _MOST_BYTES_PER_CHARACTER * (cut.head + 1)], slice(cut.head))
+    return _characters(data[: MOST_BYTES_PER_CHARACTER * (cut.head + 1)], slice(cut.head))
 
 
 def _tail(cut: Cut, data: bytes) -> bytes:
@@ -254,7 +254,7 @@ def _tail(cut: Cut, data: bytes) -> bytes:
         return b"\n".join(data.rsplit(b"\n", cut.tail)[-cut.tail :])
     if cut.limit.unit == "bytes":
         return data[-cut.tail :]
-    return _characters(data[-_MOST_BYTES_PER_CHARACTER * (cut.tail + 1) :], slice(-cut.tail, None))
+    return _characters(data[-MOST_BYTES_PER_CHARACTER * (cut.tail + 1) :], slice(-cut.tail, None))
 
 
 def _characters(data: bytes, which: slice) -> bytes:

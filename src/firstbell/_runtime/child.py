@@ -13,6 +13,7 @@ from .._model.servers import Endpoint
 from .._model.text import one_line
 from . import keeper, lifelines
 from .keeper import wire
+from .lines import PIECE, Lines
 
 MOST_MESSAGE_BYTES = 512 << 20
 _STDERR_KEPT = 2_000
@@ -29,7 +30,7 @@ class Child(asyncio.SubprocessProtocol):
     def __init__(self, hear: Callable[[bytes], None], log: Callable[[bytes], None] | None) -> None:
         self._hear = hear
         self._log = log
-        self._partial = bytearray()
+        self._lines = Lines()
         self._stderr = b""
         self._lifeline: _Lifeline | None = None
         self._cause = ""
@@ -96,6 +97,7 @@ class Child(asyncio.SubprocessProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._process = cast(asyncio.SubprocessTransport, transport)
         self._stdin = cast(asyncio.WriteTransport, self._process.get_pipe_transport(0))
+        cast(Any, self._process.get_pipe_transport(1)).max_size = PIECE
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:
@@ -103,23 +105,18 @@ class Child(asyncio.SubprocessProtocol):
             if self._log:
                 self._log(data)
             return
-        *lines, rest = bytes(data).split(b"\n")  # Windows gives a bytearray
-        if lines and self._partial:
-            self._partial += lines[0]
-            lines[0], self._partial = bytes(self._partial), bytearray()
-        self._partial += rest
-        if len(self._partial) > MOST_MESSAGE_BYTES:
-            self._partial.clear()
+        lines = self._lines.add(data)
+        if len(self._lines.unfinished) > MOST_MESSAGE_BYTES:
+            self._lines.unfinished.clear()
             self._cause = f"sent a message of over {MOST_MESSAGE_BYTES >> 20} MiB"
             self._cut_lifeline()
         for line in lines:
-            if line and not line.isspace():
-                self._hear(line)
+            self._hear(line)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == 1:
-            if self._partial.strip():
-                self._hear(bytes(self._partial))
+            for line in self._lines.end():
+                self._hear(line)
             self._loop.call_later(_GOODBYE, self._cut_lifeline)
 
     def process_exited(self) -> None:

@@ -37,6 +37,16 @@ def split(result: Mapping[str, Any]) -> tuple[list[str], list[Json]]:
     return texts, attachments
 
 
+def short_text(result: Mapping[str, Any], rules: output.OutputRules) -> str | None:
+    """The text of the usual result: one block, too short for any limit or warning."""
+    if result.get("isError") or result.get("structuredContent") is not None:
+        return None
+    blocks = items(result.get("content"))
+    text = _text_of(table(blocks[0])) if len(blocks) == 1 else None
+    most = min(rules.always_inline // output.MOST_BYTES_PER_CHARACTER, _LARGE_TOKENS)
+    return text if text is not None and len(text) <= most else None
+
+
 def fit(
     result: Mapping[str, Any],
     rules: output.OutputRules,

@@ -1,5 +1,6 @@
 """Starts the supervisor for `firstbell run`, and listens to it."""
 
+import gc
 import json
 import os
 import signal
@@ -68,6 +69,9 @@ def _supervise(starter: socket.socket, order: Order, live: bool) -> None:
     if stdin is not None:
         os.close(stdin)
 
+    gc.disable()  # an import makes many objects, and no garbage
     from . import supervisor
 
+    gc.freeze()
+    gc.enable()
     supervisor.main(starter, order, live, parent)

@@ -28,6 +28,9 @@ class ToolJob(Job):
         self, answer: Mapping[str, Any], declared: int | None
     ) -> tuple[Result, str | None]:
         """The server's result under the output limits, and the file with any parts left over."""
+        text = None if declared or self.is_task else content.short_text(answer, self.plan.output)
+        if text is not None:
+            return Result("ok", text, elapsed_s=self._elapsed()), None
         fitted = content.fit(answer, self.plan.output, declared, self._store, self.id)
         shown = fitted.shown
         path = None if shown.form == "inline" else self.path

@@ -19,6 +19,7 @@ VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 PARSE_ERROR, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32601, -32602, -32603
 _UNSUPPORTED_VERSION = -32022
 _INFINITY = re.compile(r'("(?:[^"\\]++|\\.)*+")|Infinity')  # strings are stepped over
+_OPENING = {key: re.compile(rb'"%s"\s*:\s*\{' % key.encode()) for key in ("_meta", "params")}
 
 
 def parse(line: bytes) -> Any:
@@ -45,10 +46,10 @@ def as_sent(line: bytes) -> bytes:
 def with_token(line: bytes, request: Json, token: Id) -> bytes:
     """The request with a progress token, and where that is safe, with no other byte changed."""
     entry, inside = f'"progressToken":{json.dumps(token)}', meta(request)
-    key = b"_meta" if "_meta" in params(request) else b"params"
-    if key == b"params":
+    key = "_meta" if "_meta" in params(request) else "params"
+    if key == "params":
         entry, inside = f'"_meta":{{{entry}}}', params(request)
-    places = [found.end() for found in re.finditer(rb'"%s"\s*:\s*\{' % key, line)]
+    places = [found.end() for found in _OPENING[key].finditer(line)]
     if len(places) == 1 and inside and "progressToken" not in meta(request):
         return line[: places[0]] + entry.encode() + b"," + line[places[0] :]
     return dump(

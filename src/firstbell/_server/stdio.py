@@ -1,15 +1,13 @@
-"""This process's stdin and stdout as lines. A thread reads, as Windows cannot poll a pipe."""
+"""This process's stdin and stdout as lines."""
 
 import asyncio
 import atexit
-import os
 import signal
-import threading
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from . import rpc
+from . import inlet, rpc
 from .outlet import Outlet
 from .rpc import Json
 
@@ -43,20 +41,14 @@ async def listen(hear: Callable[[bytes], None]) -> None:
     loop = asyncio.get_running_loop()
     gone = asyncio.Event()
 
-    def read() -> None:
-        with suppress(RuntimeError):  # the loop has closed
-            # Not sys.stdin: the interpreter cannot exit while a thread holds that one's lock.
-            with suppress(OSError), open(os.dup(0), "rb") as stdin:
-                for line in stdin:
-                    if not line.isspace():
-                        loop.call_soon_threadsafe(hear, line)
-            loop.call_soon_threadsafe(gone.set)
-
     with suppress(NotImplementedError):
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, gone.set)
-    threading.Thread(target=read, daemon=True).start()
-    await gone.wait()
+    stop_reading = inlet.read(hear, gone.set)
+    try:
+        await gone.wait()
+    finally:
+        stop_reading()
 
 
 class Requests:
