@@ -423,3 +423,28 @@ def test_a_task_request_is_routed_by_its_id():
     meta = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
     request = {"method": "tasks/get", "params": {"taskId": "t1", "_meta": meta}}
     assert Mirror().headers(request)["mcp-name"] == "t1"
+
+
+def test_a_tool_whose_header_is_invalid_is_left_out():
+    def tool(header):
+        region = {"type": "string", "x-mcp-header": header}
+        return {"name": header, "inputSchema": {"type": "object", "properties": {"at": region}}}
+
+    assert Mirror().learn({"tools": [tool("Region"), tool("No Spaces")]}) == [tool("Region")]
+
+
+@pytest.mark.parametrize("source", ["pipe", "file"])
+def test_each_request_is_heard_however_its_line_ends(project, source):
+    pings = [json.dumps({"jsonrpc": "2.0", "id": n, "method": "ping"}) for n in range(3)]
+    text = f"{pings[0]}\r\n\n{' ' * 200_000}{pings[1]}\n{pings[2]}"
+    with project.write("requests", text).open() as file:
+        given = {"input": text} if source == "pipe" else {"input": None, "stdin": file}
+        answers = project.run("serve", **given).stdout.splitlines()
+    assert [json.loads(line)["id"] for line in answers] == [0, 1, 2]
+
+
+def test_a_server_from_claude_codes_files_is_told_the_project(project):
+    script = 'printf %s "$CLAUDE_PROJECT_DIR" >told; exec "$@"'
+    project.servers(s={"command": "sh", "args": ["-c", script, "sh", *FIRSTBELL, "probe"]})
+    assert project.run("run", "--server=s", "--tool=work", "--trust=s").returncode == 0
+    assert Path("told").read_text() == str(project.folder)
