@@ -145,3 +145,31 @@ def test_an_old_release_is_not_given_a_remedy_that_it_does_not_read(project):
     assert answer["incidents"][0]["suggestion"].startswith("No setting lifts mcp.first_byte")
     for said in (answer, project.json("check", "--host=claude-code@2.1.100")):
         assert "before the oldest release measured" in " ".join(said["assumptions"])
+
+
+def test_a_timeout_for_late_headers_does_not_stop_a_call_that_finished_before(project):
+    entry = {"type": "http", "url": "https://a/mcp"}
+    project.servers(s=entry)
+    [change] = project.json("explain", "--server=s", "--takes=90s", "--first-byte=90s")["changes"]
+    assert "limit on a whole call" in change["advice"]
+    project.servers(s=entry | json.loads(change["snippet"])["mcpServers"]["s"])
+    after = project.json("explain", "--server=s", "--takes=30m", "--progress-every=10s")
+    assert after["outcome"] == "completed"
+
+
+def test_a_restart_is_advised_only_to_someone_who_raised_the_limit(project):
+    entry = '[mcp_servers.a]\ncommand = "x"\n'
+    message = "timed out awaiting tools/call after 60s"
+    project.write("../.codex/config.toml", entry)
+    assert project.json("why", message)["incidents"][0]["suggestion"].startswith("Raise tool_")
+    project.write("../.codex/config.toml", f"{entry}tool_timeout_sec = 900\n")
+    assert "new session" in project.json("why", message)["incidents"][0]["suggestion"]
+
+
+def test_no_limit_is_suggested_that_is_set_already_or_cannot_be(project):
+    project.settings(MAX_MCP_OUTPUT_TOKENS="100000")
+    for message in (
+        'MCP tool "x" response (37452 tokens) exceeds maximum allowed tokens (25000)',
+        "File content (412KB) exceeds maximum allowed size (256KB)",
+    ):
+        assert "would have held" not in project.json("why", message)["incidents"][0]["suggestion"]

@@ -140,3 +140,26 @@ def test_a_shared_wording_goes_to_the_host_that_is_set_up_here(project):
         "incidents"
     ]
     assert incident["causes"][0] == "opencode.timeout" and "opencode.json" in incident["message"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "RedisCommandTimeoutException: Command timed out after 1 minute(s)",
+        "Error: Command timed out after 30 seconds",
+        "ExecaError: Command timed out after 5000 milliseconds: npm test",
+    ],
+)
+def test_a_librarys_own_timeout_is_not_blamed_on_a_host(project, message):
+    (incident,) = project.json("why", message)["incidents"]
+    assert incident["causes"] == ["shell.timeout"]
+
+
+def test_each_line_of_an_nginx_log_is_judged_by_its_own_protocol(project):
+    line = (
+        "upstream timed out (110: Connection timed out) while reading response header from "
+        'upstream, request: "POST /mcp HTTP/1.1", upstream: "%s://127.0.0.1:3031"\n'
+    )
+    incidents = project.json("why", line % "http" + line % "uwsgi")["incidents"]
+    causes = [each["causes"][0] for each in incidents]
+    assert causes == ["nginx.proxy_read_timeout", "nginx.uwsgi_read_timeout"]

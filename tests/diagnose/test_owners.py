@@ -16,6 +16,27 @@ ACTION = """jobs:
           settings: |
             %s
 """
+SOURCE = "spring.datasource"
+WAIT = f"{SOURCE}.hikari.connection-timeout"
+POOL = f"{SOURCE}.url: jdbc:postgresql://a/b\n{WAIT}: %s\n"
+INGRESS = """apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: a
+  annotations:
+    nginx.ingress.kubernetes.io/proxy-read-timeout: %s
+spec:
+  rules:
+    - http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: a}}}]}
+"""
+ROUTE = """apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: a}
+spec:
+  rules:
+    - timeouts:
+        request: %s
+"""
 
 
 def found(project, name, content, *options):
@@ -61,6 +82,15 @@ def found(project, name, content, *options):
         ("Dockerfile", "FROM python\nENV MCP_TIMEOUT=30 MCP_SERVER_TIMEOUT=5\n"),
         ("Dockerfile", f"ARG T\nENV {DEFAULT}=$T\n# ENV {DEFAULT}=5\n"),
         (".zshrc", f"{DEFAULT}=300000\nexport {DEFAULT}\n"),
+        (".bashrc", f'echo "tip: never write {DEFAULT}=30"\necho {DEFAULT}=30\n'),
+        ("profile.ps1", f"$env:{DEFAULT} = 10 * 60 * 1000\n$env:MCP_TIMEOUT = 60*1000\n"),
+        ("config.fish", f'set -gx {DEFAULT} (math "10*60*1000")\n'),
+        (".github/workflows/a.yml", ACTION.replace("settings", "prompt") % f"{DEFAULT}: 30"),
+        ("application.yml", POOL % "30_000"),
+        ("application.yml", POOL % '"{{ db_timeout }}"'),
+        ("application.properties", f"{SOURCE}.url=jdbc:postgresql://a/b\n{WAIT}=@db.timeout@\n"),
+        ("ingress.yaml", INGRESS % '"${TIMEOUT}"'),
+        ("route.yaml", ROUTE % "$(TIMEOUT)"),
     ],
 )
 def test_an_ordinary_file_gets_no_alarm(project, name, content):
@@ -96,6 +126,11 @@ def test_an_ordinary_file_gets_no_alarm(project, name, content):
         ),
         (".bashrc", f"\ufeffalias a=b\r\nexport {DEFAULT}='600'\r\n", "wrong-unit", 2),
         (".bashrc", f"{DEFAULT}=600000\n", "no-effect", 1),
+        (".bashrc", f"alias c='{DEFAULT}=600 claude'\n", "wrong-unit", 1),
+        ("profile.ps1", f'$env:{DEFAULT} = "600"; claude\n', "wrong-unit", 1),
+        ("application.yml", POOL % '"30_000"', "config-rejected", 2),
+        ("ingress.yaml", INGRESS % '"3600s"', "wrong-unit", 6),
+        ("route.yaml", ROUTE % "300", "config-rejected", 7),
         ("config.fish", "set -gx MCP_TOOL_TIMEOUT 300\n", "wrong-unit", 1),
         (".profile", "export OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS=5m\n", "wrong-unit", 1),
         (".github/workflows/a.yml", "env:\n  BASH_DEFAULT_TIMEOUT: 600000\n", "unknown-name", 2),
@@ -167,3 +202,55 @@ def test_a_size_limit_that_is_not_the_configured_one_is_said_to_differ(project):
     project.settings(MAX_MCP_OUTPUT_TOKENS="50000")
     message = 'MCP tool "x" response (61234 tokens) exceeds maximum allowed tokens (25000)'
     assert "25,000 applied, but" in project.json("why", message)["incidents"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("content", "written"),
+    [
+        (
+            ACTION % f'{{"a": "${{{{ b }}}}", "env": {{"{DEFAULT}": "60"}}}}',
+            f'"{DEFAULT}": "60000"',
+        ),
+        (f'jobs:\n  a:\n    run: echo "{DEFAULT}=60" >> $GITHUB_ENV\n', f"{DEFAULT}=60000"),
+        (f"jobs:\n  - name: a\n    environment:\n      - {DEFAULT}=60\n", f"{DEFAULT}=60000"),
+        (f"env:\n  {DEFAULT}: 60\n", f'{DEFAULT}: "60000"'),
+    ],
+)
+def test_advice_keeps_the_form_of_the_line(project, content, written):
+    path = project.write(".github/workflows/a.yml", content)
+    [finding] = project.json("check", path)["findings"]
+    assert f"`{written}`" in finding["suggestion"]
+
+
+def test_fix_is_not_promised_in_a_workflow(project):
+    path = project.write(".github/workflows/a.yml", ACTION % f'{{"{DEFAULT}": "600000"}}')
+    [finding] = project.json("check", path)["findings"]
+    assert finding["suggestion"] == 'Move it into "env".'
+
+
+@pytest.mark.parametrize("manifest", [INGRESS % '"${T}"', ROUTE % "${T}"])
+def test_a_placeholder_in_a_manifest_leaves_the_outcome_unknown(project, manifest):
+    path = project.write("a.yaml", manifest)
+    said = project.ask("explain", "--url=http://a/mcp", "--takes=5m", "--via", path).stdout
+    assert said.startswith("Whether the call finishes is not known")
+
+
+def test_only_the_owners_release_is_said_to_be_assumed(project):
+    codex = project.write(".codex/config.toml", "")
+    assert project.json("check", codex)["assumptions"][0].startswith("Codex")
+    assert project.json("check", project.write("site.conf", SITE % ""))["assumptions"] == []
+
+
+def test_a_subagent_that_cannot_be_read_is_named(project):
+    top = "---\ndescription: Use it so. Examples: user: hi\nmcpServers:\n  - a\n---\n"
+    path = project.write(".claude/agents/a.md", top)
+    [finding] = project.json("check")["findings"]
+    assert (finding["code"], finding["path"], finding["line"]) == ("incomplete", str(path), 2)
+
+
+def test_a_user_of_another_host_is_pointed_to_it(project):
+    project.write("../.codex/config.toml", '[mcp_servers.zen]\ncommand = "x"\n')
+    assert "--host codex" in project.ask("explain").stdout
+    assert "--host codex" in project.ask("explain", "--server=zen").stderr
+    assert "--host codex" not in project.ask("explain", "--server=other").stderr
+    assert "--host codex" not in project.ask("explain", "--host=claude-code").stdout

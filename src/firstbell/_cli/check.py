@@ -6,8 +6,10 @@ import click
 
 from .. import _config
 from .._config import Config
+from .._diagnose import named
 from .._diagnose.check import check, fix
 from .._diagnose.report import Style
+from .._hosts import registry
 from .._model.errors import FirstbellError, place
 from .._model.findings import CODES, Finding, Fix
 from .._model.text import Line, counted, escape
@@ -70,7 +72,7 @@ def command(
     if fixes:
         config = _config.with_host(config, config._host.relaunched())
     findings = [each for each in check(config, paths) if each.code not in ignore]
-    assumptions = _assumptions(config, is_named=bool(paths))
+    assumptions = _assumptions(config, paths)
     if as_json:
         answer: dict[str, object] = {
             "findings": [vars(finding) for finding in findings],
@@ -91,10 +93,17 @@ def command(
     sys.exit(1 if any(finding.severity != "note" for finding in findings) else 0)
 
 
-def _assumptions(config: Config, *, is_named: bool) -> list[str]:
-    """Of the hosts that have a file here, or else of the one that was asked for."""
-    here = [each._host for each in _config.hosts_here(config) if each._host.files()]
-    hosts = here if here and not is_named else [config._host]
+def _assumptions(config: Config, paths: tuple[str, ...]) -> list[str]:
+    """Of the hosts that own the files, or else of the one that was asked for."""
+    if paths:
+        files = named.sort(paths)
+        owners = dict.fromkeys(file.host for file in files.of_hosts)
+        if files.with_variables:
+            owners[registry.DEFAULT] = None
+        hosts = [_config.for_host(config, name)._host for name in owners]
+    else:
+        here = [each._host for each in _config.hosts_here(config) if each._host.files()]
+        hosts = here or [config._host]
     return [said for host in hosts for said in host.assumptions()]
 
 

@@ -1,11 +1,16 @@
+from contextlib import suppress
+
 import click
 
+from .. import _config
 from .._config import Config
 from .._diagnose import report, subject
 from .._diagnose.check import check
 from .._diagnose.explain import Ending, predict
 from .._diagnose.prediction import as_json as to_json
+from .._hosts import registry
 from .._model.calls import Bash, Tool
+from .._model.errors import FirstbellError
 from .._model.timeline import Behaviour
 from .._model.timers import Action
 from . import described, options, out, overview
@@ -61,7 +66,12 @@ def command(
         call = Bash(bash, timeout=timeout, idle=idle, background=background, on_timeout=on_timeout)
     elif server is not None:
         call = Tool(server, "", timeout=timeout, idle=idle, background=background)
-    subjects = subject.every(config) if call is None else [subject.of(config, call)]
+    try:
+        subjects = subject.every(config) if call is None else [subject.of(config, call)]
+    except FirstbellError as error:
+        if server is None or not (hint := _other_hosts(config, server)):
+            raise
+        raise FirstbellError(f"{error.message} {hint}", path=error.path, line=error.line) from None
     answers = [predict(config, each, behaviour, ending) for each in subjects]
     style = report.Style.of(config, verbose=verbose)
     if as_json:
@@ -72,4 +82,21 @@ def command(
     elif verbose:
         out.lines(overview.full(config, answers, style))
     else:
-        out.lines(overview.brief(config, answers, check(config), style))
+        hint = "" if config._host.files() else _other_hosts(config)
+        out.lines(overview.brief(config, answers, check(config), style, hint))
+
+
+def _other_hosts(config: Config, server: str | None = None) -> str:
+    """For someone who named no host: which others have settings here, or have that server."""
+    if options.is_given("host"):
+        return ""
+    names = []
+    for name in registry.FOLDERS:
+        with suppress(FirstbellError):
+            host = _config.for_host(config, name)._host
+            has_it = host.files() if server is None else server in host.servers()
+            if has_it and host is not config._host:
+                names.append(name)
+    what = "settings here" if server is None else "a server of that name"
+    flags = " or ".join(f"--host {name}" for name in names)
+    return f"Another host has {what}: add {flags}." if names else ""

@@ -29,7 +29,7 @@ class _Row(NamedTuple):
 
 
 def brief(
-    config: Config, calls: Sequence[Prediction], findings: list[Finding], style: Style
+    config: Config, calls: Sequence[Prediction], findings: list[Finding], style: Style, hint: str
 ) -> list[Line]:
     ends = calls[0]._detail.ends
     which = "stays silent and does not end" if ends is None else f"takes {show(ends)}"
@@ -41,6 +41,8 @@ def brief(
     if loud := [each for each in findings if each.severity != "note"]:
         said = f"`firstbell check` has {counted(len(loud), 'finding')} about this host's settings."
         foot.append(Line(said, "warning"))
+    if hint:
+        foot += style.paragraph(hint, style="warning")
     foot += style.paragraph(" ".join(config._host.assumptions()[:2]), style="faint")
     foot.append(
         Line("For one call, give --bash COMMAND or --server NAME; for all, --verbose.", "faint")
@@ -106,7 +108,8 @@ def _table(groups: dict[_Row, list[Prediction]], style: Style, room: int) -> lis
 
     def line(names: str, moved: str, stopped: str, timer: str, set_in: str) -> str:
         if len(set_in) > left_for_file:
-            set_in = "..." + set_in[3 - max(8, left_for_file) :]
+            start = "~..." if set_in.startswith("~") else "..."  # the user's or the project's
+            set_in = start + set_in[len(start) - max(8, left_for_file) :]
         columns = (
             f"{names:{_NAME_COLUMNS}} {moved:>6} {stopped:>9}  {timer:{timer_columns}} {set_in}"
         )

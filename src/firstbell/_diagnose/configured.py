@@ -76,6 +76,8 @@ class Configured:
                         f"{cite(chosen[0])}. The call ran with other settings."
                     )
                 ]
+                if limit.size > most:
+                    return Comparison(said, limit.origins, _RESTART)
             elif chosen and past:
                 said[0] = f"Today {cite(chosen[0])} applies, which may not have been so then."
             return Comparison(said, limit.origins)
@@ -117,7 +119,9 @@ class Configured:
             remedy = _OWN_TIMEOUT if is_adjustable else ""
         else:
             why = "The session ran with other settings, or on another release."
-            remedy = _RESTART if timer.seconds > time and subject.call else ""
+            origin = in_force(timer.origins)
+            was_raised = origin and origin.effect != "default" and timer.seconds > time
+            remedy = _RESTART if was_raised and subject.call else ""
         said = [f"{applied} your configuration gives {source}. {why}", *lost]
         return Comparison(said, timer.origins, remedy)
 

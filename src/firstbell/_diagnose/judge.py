@@ -60,7 +60,7 @@ class Judge:
         if configured:
             compared = configured.compare(cause.name_in_plans, seen, time, past=self._past)
         set_by = [*compared.said] or _in_general(cause)
-        advice = " ".join(filter(None, (compared.remedy or cause.remedy, _room_for(seen.size))))
+        advice = compared.remedy or f"{cause.remedy} {_room_for(cause, seen.size)}".strip()
         found: list[Change] = []
         if configured and (mistake := configured.mistake_in(compared.origins)):
             is_said = f"{mistake.setting}=" in " ".join(set_by) and "ignored" in " ".join(set_by)
@@ -150,12 +150,9 @@ def behaviour_cut_by(cause: Cause, seconds: float) -> Behaviour:
 def _for_twice_as_long(subject: Subject, cause: Cause, time: float) -> list[Change]:
     """A cut call's real length is not known, so twice what it got is a starting point."""
     found = changes.to_finish(subject, behaviour_cut_by(cause, 2 * time))
-    return [
-        change._replace(advice=f"{change.advice}, for at least twice the time")
-        if change.snippet
-        else change
-        for change in found
-    ]
+    if found and found[0].snippet:
+        found[0] = found[0]._replace(advice=f"{found[0].advice}, for at least twice the time")
+    return found
 
 
 def _misfit(time: float, limit: float) -> float:
@@ -183,9 +180,11 @@ def _how_large(size: Size | None) -> str:
     return f"{said}, {over} the limit of {size.most:,.0f}: {size.was - size.most:,.0f} too many."
 
 
-def _room_for(size: Size | None) -> str:
+def _room_for(cause: Cause, size: Size | None) -> str:
     if not size or not size.was:
         return ""
+    if cause.setting == "none":
+        return f"It would fit in {math.ceil(size.was / size.most)} parts." if size.most else ""
     step = 10 ** max(0, len(f"{size.was:.0f}") - 2)
     said = f"A limit of {math.ceil(size.was * 1.05 / step) * step} {size.unit} would have held it"
     return f"{said}, as would {math.ceil(size.was / size.most)} pages." if size.most else f"{said}."

@@ -1,12 +1,10 @@
 """A prediction in one sentence: what happens, when, by which timer, and who set that."""
 
 from .._model.durations import show
-from .._model.output import TOKENS, Limit
+from .._model.output import PLAIN_UNITS, Limit
 from .._model.timeline import Bell
-from .._model.timers import MEANINGS, Origin, Timer, cite, in_force
+from .._model.timers import MEANINGS, THE_CALL, Origin, Timer, cite, in_force
 from .prediction import Prediction
-
-_PLAIN_UNITS = {"UTF-16 units": "characters", TOKENS: "tokens"}
 
 
 def of_call(call: Prediction) -> str:
@@ -53,16 +51,16 @@ def size(limit: Limit, *, exact: bool = False) -> str:
     for unit, shift in (("GiB", 30), ("MiB", 20)):
         if limit.unit == "bytes" and limit.size % (1 << shift) == 0 and limit.size:
             return f"{limit.size >> shift} {unit}"
-    return f"{limit.size:,} {limit.unit if exact else _PLAIN_UNITS.get(limit.unit, limit.unit)}"
+    return f"{limit.size:,} {limit.unit if exact else PLAIN_UNITS.get(limit.unit, limit.unit)}"
 
 
 def who_set(origins: tuple[Origin, ...]) -> str:
     origin = in_force(origins)
-    return (
-        "at its default"
-        if origin is None or origin.effect == "default"
-        else f"set by {cite(origin)}"
-    )
+    if origin is None or origin.effect == "default":
+        return "at its default"
+    if origin.path == THE_CALL and origin.effect == "adjusted":
+        return f"as {cite(origin)} is {origin.note}"
+    return f"set by {cite(origin)}"
 
 
 def _stopped(call: Prediction) -> str:

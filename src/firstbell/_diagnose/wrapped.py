@@ -53,7 +53,7 @@ def wrapper_of(config: Config, server: Server, call: Tool) -> Wrapper | None:
     def remedy(name: str, seconds: int) -> list[Change]:
         if name not in _FLAGS:
             return plan.remedy(name, seconds) if plan.remedy else []
-        advice = f"Give `firstbell wrap` a longer limit, among the arguments in {entry}"
+        advice = f'Give `firstbell wrap` a longer limit, right after "wrap" in {entry}'
         # A timeout is also the floor of the idle limit, unless that is given too.
         flag = _FLAGS[name] if "--idle" in options else "--timeout"
         return [Change(name, server.path, advice, f'"{flag}", "{seconds}s"')]

@@ -33,18 +33,15 @@ class Assignment(NamedTuple):
     value: str
     path: str
     line: int
-    syntax: Syntax
+    form: Syntax  # of this assignment, which may differ from that of the file around it
     exported: bool = True
-    is_one_of_several: bool = False  # in its statement, so only its own part is rewritten
 
     @property
     def spot(self) -> Spot:
         return Spot(self.name, self.path, self.line)
 
     def rewritten(self, value: object) -> str:
-        if self.is_one_of_several:
-            return f"{self.name}={value}"
-        return self.syntax.value.format(name=self.name, value=value)
+        return self.form.value.format(name=self.name, value=value)
 
 
 class VariableFile(NamedTuple):
@@ -87,11 +84,22 @@ _PATTERNS = {
     Syntax.DOTENV: [_WITH_EQUALS],
     Syntax.DOCKERFILE: [_WITH_EQUALS, re.compile(rf"^\s*(?i:ENV)\s+{_NAME}\s+{_VALUE}")],
     Syntax.FISH: [re.compile(rf"\bset\s+(?:-\S+\s+)*{_NAME}\s+{_VALUE}"), _WITH_EQUALS],
-    Syntax.POWERSHELL: [re.compile(rf"(?i:\$env):{_NAME}\s*=\s*{_VALUE}")],
+    Syntax.POWERSHELL: [re.compile(rf"(?i:\$env):{_NAME}\s*=\s*{_VALUE}(?=\s*(?:[;}}]|$))")],
     Syntax.YAML: [_WITH_COLON, _WITH_EQUALS],
     Syntax.JSON: [_WITH_COLON, _WITH_EQUALS],
 }
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//).*")
+_COMPUTED = re.compile(r"[$`{%<(\[*]|^@|^__")
+# A plain word before a name makes it part of a sentence, unless the word is one of these.
+_LEADS = (
+    "export env setenv set declare typeset local readonly arg run cmd then do else exec time "
+    "sudo nohup cross-env"
+).split()
+_WORD_BEFORE = re.compile(r"(?:^|[\s\"'])([A-Za-z][A-Za-z-]{0,30})[,.]?\s+`?$")
+_ONLY_PRINTED = re.compile(r"(?i)\b(?:echo|printf|write-host)\s[^;&|>]*$")
+_YAML_PROSE = re.compile(
+    r"(\s*)(?:- )?[\w-]{0,40}(?:prompt|instructions|description|body|message|name):\s+\S"
+)
 _MOST_LINE = 10_000
 
 
@@ -128,22 +136,56 @@ def usual_files(project: str, home: str) -> Iterator[VariableFile]:
 
 def _assignments(path: str, text: str, syntax: Syntax) -> list[Assignment]:
     lines = [_COMMENT.sub("", line[:_MOST_LINE]) for line in re.split(r"\r\n?|\n", text)]
+    if syntax is Syntax.YAML:
+        lines = list(_without_prose(lines))
     found = []
     for number, line in enumerate(lines, 1):
         for match in (each for pattern in _PATTERNS[syntax] for each in pattern.finditer(line)):
             value = match["value"].strip("\\\"'")
             # What a shell or a template computes is not known.
-            if not re.search(r"[$`{%<]", value):
-                exported = syntax is not Syntax.SHELL or _is_exported(match, lines)
-                is_continued = number > 1 and lines[number - 2].rstrip().endswith("\\")
-                is_shared = is_continued or line.count("=") > 1 or line.rstrip().endswith("\\")
-                is_shared &= (
-                    syntax in (Syntax.DOCKERFILE, Syntax.SHELL) and exported and "=" in match[0]
-                )
-                found.append(
-                    Assignment(match["name"], value, path, number, syntax, exported, is_shared)
-                )
+            if _COMPUTED.search(value) or _is_only_mentioned(match):
+                continue
+            exported = syntax is not Syntax.SHELL or _is_exported(match, lines)
+            is_continued = number > 1 and lines[number - 2].rstrip().endswith("\\")
+            form = _form(match, syntax, is_continued=is_continued) if exported else syntax
+            found.append(Assignment(match["name"], value, path, number, form, exported))
     return found
+
+
+def _without_prose(lines: list[str]) -> Iterator[str]:
+    """A workflow's lines, with blanks for the values that are written for a model or a person."""
+    prose_under: int | None = None  # the indentation of such a key
+    for line in lines:
+        indentation = len(line) - len(line.lstrip())
+        if prose_under is not None and line.strip() and indentation <= prose_under:
+            prose_under = None
+        if prose_under is None and (key := _YAML_PROSE.match(line)):
+            prose_under = len(key[1]) + (2 if line.lstrip().startswith("- ") else 0)
+        yield line if prose_under is None else ""
+
+
+def _is_only_mentioned(assignment: re.Match[str]) -> bool:
+    line = assignment.string
+    before, after = line[: assignment.start()][-200:], line[assignment.end() :]
+    if _ONLY_PRINTED.search(before) and not re.search(r"[>|]", after):
+        return True
+    word = _WORD_BEFORE.search(before)
+    return word is not None and word[1].lower() not in _LEADS
+
+
+def _form(assignment: re.Match[str], syntax: Syntax, *, is_continued: bool) -> Syntax:
+    """How to write it again, so that the rest of its line can stay."""
+    line = assignment.string
+    if assignment.re is _WITH_COLON:
+        is_quoted = line[assignment.end("name")] in '\\"'
+        return Syntax.JSON if is_quoted else Syntax.YAML
+    if assignment.re is not _WITH_EQUALS:
+        return syntax
+    is_alone = not (is_continued or line.count("=") > 1 or line.rstrip().endswith("\\"))
+    has_its_keyword = re.fullmatch(r"(?i)\s*(export|env)\s+", line[: assignment.start()])
+    if syntax in (Syntax.SHELL, Syntax.DOCKERFILE) and is_alone and has_its_keyword:
+        return syntax
+    return Syntax.DOTENV
 
 
 def _at_startup(home: str) -> Iterator[VariableFile]:

@@ -18,6 +18,7 @@ Form = Literal["inline", "saved", "cut"]
 PREVIEW = 2_000  # characters of a saved or still growing output that are shown
 IMAGE_TOKENS = 1_600  # about what a full-size image costs
 TOKENS = "estimated tokens"
+PLAIN_UNITS = {"UTF-16 units": "characters", TOKENS: "tokens"}  # for people
 _BYTES_PER_TOKEN = 4
 MOST_BYTES_PER_CHARACTER = 4
 

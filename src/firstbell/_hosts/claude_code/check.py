@@ -1,5 +1,6 @@
 """All of Claude Code's findings for one setup."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from . import (
     names,
     servers,
     settings,
+    subagents,
 )
 from .settings import Settings
 from .setup import Setup
@@ -31,6 +33,10 @@ def findings(setup: Setup, variables: Mapping[str, object]) -> Iterator[Finding]
         if source.kind == "state" and not setup.where:  # it was named, so every project counts
             for server in servers.servers_of(source, release, servers.projects_of(source)):
                 yield from check_servers.entry(server, release)
+    for error in subagents.unread(setup.where) if setup.where else ():
+        message = f"It {error.message}, so any servers of this subagent were not judged."
+        suggestion = "Mend that, and check again. A text with a colon in it needs quotes."
+        yield Spot(None, error.path, error.line).finding("incomplete", message, suggestion)
     for name in variables:
         yield from check_names.of_variable(Spot(name, None), release)
     yield from check_settings.entries(setup.settings)
@@ -45,8 +51,9 @@ def of_variables(release: Release, file: VariableFile) -> Iterator[Finding]:
     for source in action.settings_in(file, release):
         embedded = Settings(release, settings.entries_of(source))
         in_settings |= {entry.line for entry in embedded.entries}
-        yield from check_settings.dropped(source, embedded)
-        yield from check_settings.entries(embedded)
+        found = [*check_settings.dropped(source, embedded), *check_settings.entries(embedded)]
+        for finding in found:  # --fix does not edit a workflow
+            yield replace(finding, suggestion=re.sub(r"; --fix .*", ".", finding.suggestion))
     is_for_it = file.reaches("claude")
     for each in file.assignments:
         for finding in () if each.line in in_settings else _of_assignment(release, each):

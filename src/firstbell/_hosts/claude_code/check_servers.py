@@ -89,7 +89,7 @@ def _dropped(server: ServerEntry, fault: Fault) -> Finding:
     spot = Spot(fault.setting, server.path, fault.line or server.line())
     message = f"Server {server.name[:60]!r} is not loaded: {fault.message}."
     if fault.setting is None:  # another file turns it off
-        return spot.finding("server-dropped", message, "Remove the entry if that is meant.", "note")
+        return spot.finding("server-dropped", message, "If that is meant, all is well.", "note")
     suggestion = "Mend or remove that key."
     if fault.setting == "timeout" and (meant := _meant_timeout(server)) > 0:
         milliseconds = meant * 1000 if durations.looks_like_seconds(meant) else meant

@@ -25,7 +25,7 @@ _TRAPS: dict[Trap, tuple[str, str]] = {
     ),
     "outside env": (
         "wrong-place",
-        'Move it into "env"; --fix does, if its value is sound and it is not there already.',
+        'Move it into "env"; --fix does that, unless the value is in doubt or "env" has one.',
     ),
     "inside env": ("wrong-place", 'Move it out of "env", and write it as a number.'),
     "shorter": ("no-effect", "Remove it, or set it in ~/.claude/settings.json."),

@@ -98,7 +98,8 @@ def _misread(settings: Settings, entry: Entry) -> Finding | None:
     if read and read > 0:
         result = f"is read as {read:.15g}{' ms' if kind == 'time' else ''}"
     else:
-        result = f"gives the default and hides any lower layer: {numbers.why_void(text, kind)}"
+        why = numbers.why_void(text, kind)
+        result = f"gives the default, even if another file has a good value: {why}"
     if meant and meant > 0 and (not read or abs(read - meant) >= 1):
         suggestion = f"Write {_as_written(entry, meant)}."
         return entry.spot.finding("wrong-unit", f"{written} {result}.", suggestion)

@@ -49,7 +49,7 @@ def plan(setup: Setup, server: ServerEntry, call: Tool) -> Plan:
     return Plan(
         tuple(timer for timer in timers if timer),
         output.of_tool(settings),
-        remedy=partial(remedy.for_tool, setup, server, call),
+        remedy=partial(remedy.for_tool, setup, server, call, has_wall=wall.number is not None),
         background=background,
         defaults={"mcp.idle": _usual_idle(settings, server) or 0},
         legacy_protocol=settings.word(names.NEGOTIATION) == "legacy",

@@ -12,6 +12,8 @@ from . import names, rules
 from .servers import ServerEntry
 from .setup import Setup
 
+_GENEROUS_WALL = 3600
+
 
 def variable(setup: Setup, timer: str, name: str, value: int) -> Change:
     winner = setup.settings.winner(name)
@@ -52,8 +54,9 @@ def for_command(
 
 
 def for_tool(
-    setup: Setup, server: ServerEntry, call: Tool, timer: str, seconds: int
+    setup: Setup, server: ServerEntry, call: Tool, timer: str, seconds: int, *, has_wall: bool
 ) -> list[Change]:
+    """`has_wall` says that the user has set a limit on the whole call."""
     rule = setup.release.rule
     if timer == "mcp.connect":
         if (most := rule(rules.CONNECT_MOST)) and seconds > most:
@@ -73,6 +76,15 @@ def for_tool(
         return [_no_setting(timer, rules.WALL_RAISES_FIRST_BYTE, "send its headers at once")]
     if call.timeout:
         return [Change(timer, None, "Raise the call's timeout", f"--timeout {seconds}s")]
+    if has_wall or timer == "mcp.wall":
+        return _server_timeout(setup, server, timer, seconds)
+    # A value that just fits would stop longer calls that finish today, as they report progress.
+    why = " (generously, as it also becomes the limit on a whole call)"
+    found = _server_timeout(setup, server, timer, max(seconds, _GENEROUS_WALL))
+    return [change._replace(advice=change.advice + why) for change in found]
+
+
+def _server_timeout(setup: Setup, server: ServerEntry, timer: str, seconds: int) -> list[Change]:
     # The server's own limit replaces the shared one, and must not be the shorter of the two.
     seconds = max(seconds, round((setup.settings.read(names.WALL).number or 0) / 1000))
     if server.scope == "plugin":  # an edit of its files would be lost at its next update

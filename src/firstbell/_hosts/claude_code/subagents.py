@@ -28,10 +28,8 @@ class _Written(NamedTuple):
 
 
 def servers_of(where: Where, release: Release) -> Iterator[ServerEntry]:
-    folders: dict[str, Scope] = {os.path.join(where.project, ".claude"): "project"}
-    folders[sources.user_folder(where)] = "user"
-    for folder, scope in folders.items():
-        for path in sorted(glob.glob(os.path.join(glob.escape(folder), "agents", "*.md"))):
+    for path, scope in _files(where):
+        with suppress(FirstbellError):  # `unread` names that file
             # An item that is only a name refers to a server that is defined elsewhere.
             for item in _front_matter(path)["mcpServers"].items:
                 for name, node in item.pairs.items():
@@ -40,12 +38,26 @@ def servers_of(where: Where, release: Release) -> Iterator[ServerEntry]:
                         yield servers.judged(entry, release)
 
 
+def unread(where: Where) -> Iterator[FirstbellError]:
+    """Why the servers of a file could not be read. What the host makes of it is not known."""
+    for path, _ in _files(where):
+        try:
+            _front_matter(path)
+        except FirstbellError as error:
+            yield error
+
+
+def _files(where: Where) -> Iterator[tuple[str, Scope]]:
+    folders: dict[str, Scope] = {os.path.join(where.project, ".claude"): "project"}
+    folders[sources.user_folder(where)] = "user"
+    for folder, scope in folders.items():
+        for path in sorted(glob.glob(os.path.join(glob.escape(folder), "agents", "*.md"))):
+            yield path, scope
+
+
 def _front_matter(path: str) -> Node:
-    with suppress(FirstbellError):
-        found = _FRONT_MATTER.match(disk.decode(disk.read(path)))
-        if found and "mcpServers" in found[1]:
-            return yamldoc.documents(path, found[1])[0]
-    return Node()
+    found = _FRONT_MATTER.match(disk.decode(disk.read(path)))
+    return yamldoc.documents(path, found[1])[0] if found and "mcpServers" in found[1] else Node()
 
 
 def _plain(node: Node, key: str = "") -> Any:

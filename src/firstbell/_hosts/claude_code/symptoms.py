@@ -160,7 +160,9 @@ SYMPTOMS = (
     ),
     Symptom(
         "Command timed out after",
-        rf"(?:(?-i:C)|(?<![a-z] )c)ommand timed out after (?![0-9]{{4,}} ?ms|[0-9]+ milli){TIME}",
+        rf"(?:(?-i:C)|(?<![a-z] )c)ommand timed out after "
+        # Its units are letters, as in 2m 0s. Other programs spell them out, or count in ms.
+        rf"(?![0-9]{{4,}} ?ms)(?=[-0-9.]+ ?(?:ms|[hms])\b){TIME}",
         (STOPPED,),
     ),
     Symptom("its background time limit", r"its background time limit", (LIFE,)),

@@ -117,7 +117,7 @@ SYMPTOMS = (
     ),
     Symptom(
         "command timed out after N milliseconds",
-        rf"command timed out after (?=[0-9]+ milli){TIME}",
+        rf"(?-i:c)ommand timed out after (?=[0-9]+ milli){TIME}",
         (KILLED,),
     ),
     Symptom(

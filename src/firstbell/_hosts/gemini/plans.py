@@ -86,6 +86,13 @@ def of_tool(host: Layered, call: Tool, transport: str, *, is_configured: bool) -
     def remedy(name: str, seconds: int) -> list[Change]:
         if name == "mcp.idle":
             return [raise_idle(name, seconds)]
+        if name in ("mcp.first_byte", "mcp.socket") and not host.rule(rules.REQUEST_KEY):
+            advice = (
+                f"No setting is known to lift {name} in this release. Update Gemini CLI to "
+                f"{rules.REQUEST_KEY.changed_in} and set {'.'.join(values.REQUEST)}, or put the "
+                "server behind `firstbell wrap`"
+            )
+            return [Change(name, None, advice)]
         if name in ("mcp.first_byte", "mcp.socket"):
             change = _set(host, name, values.REQUEST, seconds * 1000)
             return [
@@ -136,7 +143,10 @@ def _if_untrusted(host: Layered) -> list[str]:
 
 def _of_http(host: Layered) -> list[Timer]:
     reading = _read(host, values.REQUEST)
-    if not (reading.number and reading.number > 0):
+    if not host.rule(rules.REQUEST_KEY):
+        note = "this release does not apply it to MCP calls"
+        reading = Reading(None, recast(reading.origins, "ignored", note))
+    elif not (reading.number and reading.number > 0):
         reading = Reading(None, recast(reading.origins, "ignored", "it is not a positive number"))
     number, origins = reading.otherwise(".".join(values.REQUEST), host.rule(rules.FIRST_BYTE_MS))
     seconds, least = number / 1000, host.rule(rules.SOCKET)

@@ -13,6 +13,12 @@ FIRST_BYTE_MS = fixed(
     "The default, for any POST; only `model.requestTimeoutMs` sets it (ms)",
     60_000,
 )
+REQUEST_KEY = Rule[bool](
+    "mcp.first_byte",
+    "`model.requestTimeoutMs` bears on MCP calls",
+    always(False),
+    Step("0.72.0", True, "measured", after="0.51.0"),
+)
 SOCKET = fixed("mcp.socket", "The least; a longer `model.requestTimeoutMs` raises it (s)", 300)
 
 THRESHOLD = fixed("output.chars", "The default; 0 or less is off (UTF-16 units)", 40_000)

@@ -77,7 +77,10 @@ def properties(given: LayerFile) -> tuple[list[Property], bool]:
 
 def _flat(node: yamldoc.Node, key: str, path: str) -> Iterator[Property]:
     if node.text is not None:
-        yield Property(key, node.text.strip(), path, node.line)
+        text = node.text.strip()
+        if not node.quoted and re.fullmatch(r"[1-9][0-9_]*", text):  # Spring reads YAML 1.1
+            text = text.replace("_", "")
+        yield Property(key, text, path, node.line)
     for name, child in node.pairs.items():
         yield from _flat(child, f"{key}.{name}" if key else name, path)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..._files import placeholders
 from ..._model import durations
 from ..._model.findings import Finding
 from ..._model.timers import Binding, Origin, Timer
@@ -48,9 +49,9 @@ class Sheet:
 
     def number(self, at: Property, reader: str, *, fraction: bool = False) -> float | None:
         """A property's number. If it has none, that is reported as `reader` would take it."""
-        if at.unresolved:
+        if placeholders.is_one(at.value):
             message = f"{at.name} is a placeholder with no default, so its value is not known."
-            self.report(at, "incomplete", message, "Give it a default.")
+            self.report(at, "incomplete", message, "Give it a default, or check the built file.")
             return None
         if re.fullmatch(rf"{_WHOLE}(\.[0-9]{{1,9}})?" if fraction else _WHOLE, at.value):
             return float(at.value)

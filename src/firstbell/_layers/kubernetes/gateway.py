@@ -68,12 +68,14 @@ def hop(route: Manifest, rule: Node, flipped: Flipped) -> Hop:
         f"The call matches a rule of {where}. Its timeouts were read, not measured, and progress "
         "does not extend them."
     )
+    unfilled = [route.unfilled(key, rule["timeouts"][key]) for key in _KEYS]
     return Hop(
         tuple(timers),
         remedy,
         {"kubernetes.timeouts.request": _ENVOY_S},
         unknowns=(ENVOY,) if unset else (),
         notes=(note,),
+        unmodelled=tuple(each.message for each in unfilled if each),
     )
 
 
@@ -87,6 +89,8 @@ def findings(route: Manifest) -> Iterator[Finding]:
                     f"timeouts.{key[:60]} is not a field.",
                     "The fields are request and backendRequest.",
                 )
+            elif note := route.unfilled(key, node):
+                yield note
             elif _seconds(node) is None:
                 message = (
                     f"Kubernetes would refuse this: {(node.text or '')[:40]!r} is not a duration "

@@ -68,6 +68,12 @@ def _timer(ingress: Manifest, maps: Sequence[Manifest], key: str) -> Timer:
     return Timer(f"kubernetes.{key}", binding, seconds, "stop", tuple(origins), activity="byte")
 
 
+def _unfilled(ingress: Manifest, maps: Sequence[Manifest], key: str) -> Finding | None:
+    """A note, if the value that wins is a placeholder."""
+    winner = next(_written(ingress, maps, key), None)
+    return winner[0].unfilled(key, winner[2]) if winner else None
+
+
 def hop(ingress: Manifest, maps: Sequence[Manifest], tls: bool, flipped: Flipped) -> Hop:
     def text(key: str, otherwise: str) -> str:
         return next((node.text or "" for _, _, node in _written(ingress, maps, key)), otherwise)
@@ -78,7 +84,8 @@ def hop(ingress: Manifest, maps: Sequence[Manifest], tls: bool, flipped: Flipped
             otherwise,
         )
 
-    timers = tuple(_timer(ingress, maps, key) for key in DEFAULTS)
+    unfilled = {key: _unfilled(ingress, maps, key) for key in DEFAULTS}
+    timers = tuple(_timer(ingress, maps, key) for key in DEFAULTS if not unfilled[key])
     buffers = text("proxy-buffering", "off") == "on"
     holds = proxy.PAGE if text("proxy-http-version", "1.1") == "1.0" else 0
     holds = proxy.TLS_RECORD if tls and proxy.HTTP2 not in flipped else holds
@@ -121,6 +128,7 @@ def hop(ingress: Manifest, maps: Sequence[Manifest], tls: bool, flipped: Flipped
         unbuffer,
         tuple(unknowns),
         warnings=tuple(warnings),
+        unmodelled=tuple(note.message for note in unfilled.values() if note),
         notes=(
             f"ingress-nginx is taken to serve {where}. Its rules were read, not measured; times "
             "with retries are a bound.",
@@ -146,7 +154,9 @@ def findings(manifest: Manifest, maps: Sequence[Manifest]) -> Iterator[Finding]:
             )
         elif key in DEFAULTS and (is_map or key != setting):
             seconds = whole(node)
-            if seconds is None:
+            if note := manifest.unfilled(key, node):
+                yield note
+            elif seconds is None:
                 meant = durations.read(node.text or "")
                 applies = DEFAULTS[key] if is_map else _timer(manifest, maps, key).seconds
                 message = (

@@ -92,7 +92,10 @@ def findings(workload: Manifest) -> Iterator[Finding]:
     holders += [(c[kind], (*_FIELDS, _GRACE)) for c in pod["containers"].items for kind in _PROBES]
     for holder, keys in holders:
         for key in keys:
-            if (node := holder[key]).text is not None and (whole(node) is None or node.quoted):
+            node = holder[key]
+            if note := workload.unfilled(key, node):
+                yield note
+            elif node.text is not None and (whole(node) is None or node.quoted):
                 message = (
                     f"Kubernetes would refuse this: {key} is a whole number, with no unit "
                     "or quotes."

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..._files import disk, yamldoc
+from ..._files import disk, placeholders, yamldoc
 from ..._files.yamldoc import Node
-from ..._model.errors import FirstbellError, TemplateError
-from ..._model.findings import Spot
+from ..._model.errors import FirstbellError, TemplateError, place
+from ..._model.findings import Finding, Spot
 from ..._model.path import LayerFile
 from ..._model.timers import Effect, Origin
 
@@ -40,6 +40,15 @@ class Manifest(NamedTuple):
 
     def spot(self, setting: str, node: Node) -> Spot:
         return Spot(setting, self.path, node.line)
+
+    def unfilled(self, setting: str, node: Node) -> Finding | None:
+        """A note, if the value is a placeholder."""
+        if not placeholders.is_one(node.text):
+            return None
+        message = (
+            f"{setting} at {place(self.path, node.line)} is a placeholder, so it is not known."
+        )
+        return self.spot(setting, node).finding("incomplete", message, "Render the file first.")
 
 
 def manifests(given: LayerFile) -> Iterator[Manifest]:

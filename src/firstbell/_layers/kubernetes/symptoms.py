@@ -12,6 +12,7 @@ def _cause(field: str, setting: str, fate: Fate, remedy: str, *usual: float) -> 
 
 _PROBE = "the probe's timeoutSeconds, periodSeconds and failureThreshold"
 _APART = "Keep the probe's endpoint answering while a call runs, or allow more failures."
+_GATEWAY = "Envoy, as a Kubernetes gateway"
 _ROUTE = "Raise it; 0s turns it off. Progress does not extend it."
 
 SYMPTOMS = (
@@ -56,12 +57,12 @@ SYMPTOMS = (
             "unknown",
             _ROUTE,
             15,
-        ),
+        )._replace(owner=_GATEWAY),
         _cause(
             "timeouts.backendRequest",
             "timeouts.backendRequest in the HTTPRoute's rule",
             "unknown",
             _ROUTE,
-        ),
+        )._replace(owner=_GATEWAY),
     ),
 )

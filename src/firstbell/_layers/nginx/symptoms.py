@@ -54,6 +54,23 @@ _GAVE_UP = Cause(
 )
 _TIMED_OUT = r"upstream timed out \([^)]*\) while "
 
+
+def _read_over(protocol: str) -> Symptom:
+    """Each protocol has a directive of its own, and the log's line ends with which it was."""
+    directive = f"{protocol}_read_timeout"
+    cause = _READ._replace(
+        name=f"nginx.{directive}",
+        setting=f"{directive} {_SECONDS}",
+        remedy=f"Raise {directive}. proxy_read_timeout does nothing there.",
+        evidence="documented",
+        hint="",
+        twin="",
+    )
+    ending = rf'(?=(?:(?!upstream: ).){{0,2000}}+upstream: "{protocol}s?:)'
+    fragment = f"upstream timed out ... while reading ... {protocol}://"
+    return Symptom(fragment, f"{_TIMED_OUT}reading{ending}", (cause,))
+
+
 SYMPTOMS = (
     Symptom(
         "upstream timed out ... while connecting",
@@ -61,6 +78,7 @@ SYMPTOMS = (
         (_CONNECT,),
     ),
     Symptom("upstream timed out ... while sending request", _TIMED_OUT + "sending", (_SEND,)),
+    *map(_read_over, ("uwsgi", "fastcgi", "grpc")),
     Symptom("upstream timed out ... while reading", _TIMED_OUT + "reading", (_READ,)),
     Symptom("upstream timed out", "upstream timed out", (_READ, _CONNECT, _SEND)),
     Symptom("client timed out", r"client timed out \([^)]*\) while sending", (_CLIENT,)),

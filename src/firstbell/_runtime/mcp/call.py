@@ -8,6 +8,7 @@ from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp_types import CallToolResult
 
+from ..._model import durations
 from ..._model.calls import Tool
 from ..._model.events import ToolInfo
 from ..._model.plan import Plan
@@ -19,6 +20,8 @@ from . import lenient
 from .connection import Connection
 from .http import EXCHANGE, Exchange
 
+_NOTICEABLE = 0.1  # seconds
+
 
 class ClientJob(ToolJob):
     def __init__(self, store: Store, plan: Plan, connection: Connection, call: Tool) -> None:
@@ -28,6 +31,7 @@ class ClientJob(ToolJob):
         self._call = call
         self._scope = anyio.CancelScope()
         self._requested = False
+        self._connect_s = 0.0
         self._fault = ""
         self._junk = ""
         self._exchange = Exchange(self.watch.note)
@@ -98,7 +102,7 @@ class ClientJob(ToolJob):
     async def _request(self, client: Client) -> CallToolResult | None:
         connection, call = self._connection, self._call
         EXCHANGE.set(self._exchange)
-        self._requested = True
+        self._requested, self._connect_s = True, self.watch.elapsed
         self._sent()
         if connection.endpoint.transport in ("stdio", "ws"):
             self.watch.note("headers")
@@ -110,6 +114,9 @@ class ClientJob(ToolJob):
         server = f"The server {self._call.server!r}"
         more = f" {server} {self._junk}." if self._junk not in ("", self._fault) else ""
         more += self._connection.link.last_words()
+        if self.stopping and self._connect_s > _NOTICEABLE:  # or the time would not fit the timer
+            spent = durations.show(round(self._connect_s, 2))
+            more = f" The first {spent} went on connecting.{more}"
         if self.stopping:
             return self._stopped(was_sent=self._requested, more=more)
         outcome = notices.NEVER_SENT

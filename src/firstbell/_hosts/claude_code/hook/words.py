@@ -3,6 +3,7 @@
 from ...._model import durations
 from ...._model.errors import place
 from ...._model.findings import Finding
+from ...._model.output import PLAIN_UNITS
 from ...._model.plan import Plan
 from ...._model.symptoms import FATES
 from ...._model.text import counted, one_line
@@ -15,6 +16,7 @@ _DID = {
     "saved": "put the output in a file",
     "lost": "cut the output",
 }
+_FOR_THE_MIDDLE = "The end shown is the real one. To see the middle, send the output to a file."
 _WIDEST_WINDOW = 150_000
 
 
@@ -27,10 +29,10 @@ def for_person(rung: Rung, plan: Plan) -> str:
             return f"{said} {names.BASH_OUTPUT}={_WIDEST_WINDOW} keeps it, up to that size."
         return f"{said} {cause.remedy}"
     if rung.limit:
-        size = f"{rung.limit.size:,} {rung.limit.unit}"
+        size = f"{rung.limit.size:,} {PLAIN_UNITS.get(rung.limit.unit, rung.limit.unit)}"
+        remedy = _FOR_THE_MIDDLE if cause is symptoms.EXCERPT else cause.remedy
         return (
-            f"{cause.name} ({size}, {_set_by(rung.limit.origins)}) {did}{_unless(rung)}. "
-            f"{cause.remedy}"
+            f"{cause.name} ({size}, {_set_by(rung.limit.origins)}) {did}{_unless(rung)}. {remedy}"
         )
     if rung.timer is None:
         after = f" after {durations.show(rung.seconds)}" if rung.seconds else ""
