@@ -181,3 +181,13 @@ async def test_a_changed_entry_applies_to_the_next_call(project):
         await session.run(fb.Tool("s", "env"))
         project.servers(s=faulty() | {"env": {"N": "2"}})
         assert json.loads((await session.run(fb.Tool("s", "env"))).text)["N"] == "2"
+
+
+async def test_a_stopped_call_says_how_much_of_its_time_went_on_connecting(entries):
+    server = entries["stdio"]
+    late = ["-c", 'sleep 0.3; exec "$@"', "sh", server["command"], *server["args"]]
+    entry = server | {"command": "sh", "args": late, "timeout": 1000}
+    async with fb.Session(fb.Config(servers={"s": entry})) as session:
+        first = await session.run(work(takes=60))
+    assert first.bell == "mcp.wall"
+    assert "went on connecting" in first.text
