@@ -7,7 +7,7 @@ import click
 from .. import _config
 from .._config import Config
 from .._diagnose import named
-from .._diagnose.check import check, fix
+from .._diagnose.check import check_sorted, fix
 from .._diagnose.report import Style
 from .._hosts import registry
 from .._model.errors import FirstbellError, place
@@ -71,8 +71,9 @@ def command(
         failure = error  # what was changed before it must still be listed
     if fixes:
         config = _config.with_host(config, config._host.relaunched())
-    findings = [each for each in check(config, paths) if each.code not in ignore]
-    assumptions = _assumptions(config, paths)
+    files = named.sort(paths) if paths else None
+    findings = [each for each in check_sorted(config, files) if each.code not in ignore]
+    assumptions = _assumptions(config, files)
     if as_json:
         answer: dict[str, object] = {
             "findings": [vars(finding) for finding in findings],
@@ -93,10 +94,9 @@ def command(
     sys.exit(1 if any(finding.severity != "note" for finding in findings) else 0)
 
 
-def _assumptions(config: Config, paths: tuple[str, ...]) -> list[str]:
+def _assumptions(config: Config, files: named.Sorted | None) -> list[str]:
     """Of the hosts that own the files, or else of the one that was asked for."""
-    if paths:
-        files = named.sort(paths)
+    if files is not None:
         owners = dict.fromkeys(file.host for file in files.of_hosts)
         if files.with_variables:
             owners[registry.DEFAULT] = None

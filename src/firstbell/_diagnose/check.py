@@ -17,9 +17,15 @@ _SEVERITIES = ("error", "warning", "note")
 
 def check(config: Config, paths: PathLike | Iterable[PathLike] = ()) -> list[Finding]:
     """Findings for a configuration or, if `paths` are given, for those files and folders alone."""
+    given = _config.several(paths)
+    return check_sorted(config, named.sort(given) if given else None)
+
+
+def check_sorted(config: Config, files: named.Sorted | None) -> list[Finding]:
+    """`check`, for a caller that has sorted the named files by owner. None means none was named."""
     findings = [finding for layer in config._layers for finding in layer.findings]
-    if given := _config.several(paths):
-        findings += _of_named(config, named.sort(given))
+    if files is not None:
+        findings += _of_named(config, files)
         if config._layers:
             findings += outrun.find(config)
     else:
