@@ -12,7 +12,7 @@ from .._model.durations import show
 from .._model.errors import place
 from .._model.findings import Finding
 from .._model.text import WIDTH, Line, counted, one_line, wrapped
-from .._model.timers import in_force
+from .._model.timers import in_force, set_by_user
 
 _SCREEN = 23  # rows, with one left for the prompt
 _NAME_COLUMNS = 24
@@ -95,8 +95,8 @@ def _row(call: Prediction) -> _Row:
     late = next((each.rings for each in call.alternatives if each.when == NO_HEADERS), ())
     if not bells:
         return _Row(moved, stopped, "-", "", report.bells(late[-1:]) if late else "")
-    origin = in_force(bells[-1].timer.origins)
-    set_in = "default" if not origin or origin.effect == "default" else place(origin.path, None)
+    origin = set_by_user(bells[-1].timer.origins)
+    set_in = place(origin.path, None) if origin else "default"
     return _Row(
         moved, stopped, bells[-1].timer.name, set_in, report.bells(late[-1:]) if late else ""
     )

@@ -11,7 +11,7 @@ from .._model.findings import Finding
 from .._model.output import Limit
 from .._model.path import AS_ASSUMED
 from .._model.symptoms import Sighting
-from .._model.timers import Binding, Origin, Timer, cite, in_force
+from .._model.timers import Binding, Origin, Timer, cite, in_force, set_by_user
 from . import subject as subjects
 from .subject import Subject
 
@@ -119,8 +119,7 @@ class Configured:
             remedy = _OWN_TIMEOUT if is_adjustable else ""
         else:
             why = "The session ran with other settings, or on another release."
-            origin = in_force(timer.origins)
-            was_raised = origin and origin.effect != "default" and timer.seconds > time
+            was_raised = set_by_user(timer.origins) and timer.seconds > time
             remedy = _RESTART if was_raised and subject.call else ""
         said = [f"{applied} your configuration gives {source}. {why}", *lost]
         return Comparison(said, timer.origins, remedy)

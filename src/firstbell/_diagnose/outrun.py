@@ -8,7 +8,7 @@ from .._model.errors import FirstbellError
 from .._model.findings import Finding, Spot
 from .._model.path import Hop
 from .._model.timeline import Behaviour
-from .._model.timers import Binding, Origin, Timer, describe, in_force
+from .._model.timers import Binding, Origin, Timer, describe, set_by_user
 from . import changes
 from . import subject as subjects
 from .subject import Subject
@@ -60,8 +60,7 @@ def _outrun(subject: Subject, hop: Hop, rivals: list[Hop], is_host: bool) -> Fin
 
 def _is_meant(first: Timer, owner: Hop) -> bool:
     """A database may give up before its caller, and an agent told to wait long before its proxy."""
-    origin = in_force(first.origins)
-    chosen = origin is not None and origin.effect != "default"
+    chosen = set_by_user(first.origins) is not None
     return owner.database or (
         chosen and first.name.startswith("mcp.") and first.seconds > _PATIENT_S
     )
@@ -69,8 +68,8 @@ def _is_meant(first: Timer, owner: Hop) -> bool:
 
 def _raised(hop: Hop) -> Iterator[tuple[Timer, Origin]]:
     for timer in hop.timers:
-        origin = in_force(timer.origins)
+        origin = set_by_user(timer.origins)
         counts = timer.binding in (Binding.WALL, Binding.IDLE) and timer.action == "stop"
         raised = timer.seconds > hop.defaults.get(timer.name, 0) and timer.name not in hop.dormant
-        if origin and origin.effect != "default" and counts and raised:
+        if origin and counts and raised:
             yield timer, origin

@@ -3,7 +3,7 @@
 from .._model.durations import show
 from .._model.output import PLAIN_UNITS, Limit
 from .._model.timeline import Bell
-from .._model.timers import MEANINGS, THE_CALL, Origin, Timer, cite, in_force
+from .._model.timers import MEANINGS, THE_CALL, Origin, Timer, cite, set_by_user
 from .prediction import Prediction
 
 
@@ -55,8 +55,8 @@ def size(limit: Limit, *, exact: bool = False) -> str:
 
 
 def who_set(origins: tuple[Origin, ...]) -> str:
-    origin = in_force(origins)
-    if origin is None or origin.effect == "default":
+    origin = set_by_user(origins)
+    if origin is None:
         return "at its default"
     if origin.path == THE_CALL and origin.effect == "adjusted":
         return f"as {cite(origin)} is {origin.note}"

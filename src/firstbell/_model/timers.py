@@ -121,10 +121,14 @@ def recast(origins: Iterable[Origin], effect: Effect, note: str) -> tuple[Origin
     )
 
 
+def set_by_user(origins: tuple[Origin, ...]) -> Origin | None:
+    """The user's setting that decided the value, if one did."""
+    return next((o for o in origins if o.effect in ("applied", "adjusted")), None)
+
+
 def in_force(origins: tuple[Origin, ...]) -> Origin | None:
     """The origin that decided the value: a user's setting if one did, else the default."""
-    deciding = (o for o in origins if o.effect in ("applied", "adjusted"))
-    return next(deciding, None) or next((o for o in origins if o.effect == "default"), None)
+    return set_by_user(origins) or next((o for o in origins if o.effect == "default"), None)
 
 
 def cite(origin: Origin) -> str:

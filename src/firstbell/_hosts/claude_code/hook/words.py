@@ -7,7 +7,7 @@ from ...._model.output import PLAIN_UNITS
 from ...._model.plan import Plan
 from ...._model.symptoms import FATES
 from ...._model.text import counted, one_line
-from ...._model.timers import Origin, cite, in_force
+from ...._model.timers import Origin, cite, set_by_user
 from .. import names, symptoms
 from .bells import Rung
 
@@ -78,8 +78,8 @@ def at_the_start(findings: list[Finding]) -> str:
 
 
 def _set_by(origins: tuple[Origin, ...]) -> str:
-    origin = in_force(origins)
-    return f"set by {cite(origin)}" if origin and origin.effect != "default" else "the default"
+    origin = set_by_user(origins)
+    return f"set by {cite(origin)}" if origin else "the default"
 
 
 def _maybe(rung: Rung) -> str:
