@@ -19,6 +19,7 @@ PARTS = {
     "many": calls.many,
     "mcp": relay.client,
     "wrap": relay.proxy,
+    "remote": relay.remote,
     "startup": startup.commands,
     "transcripts": startup.transcripts,
     "growth": growth.ten_times,

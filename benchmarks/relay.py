@@ -3,16 +3,22 @@
 import asyncio
 import itertools
 import json
+import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+from servers.remote import EVENTS, JSON, ODD_BODIES, Remote
 from timing import interleaved, show
 
 import firstbell as fb
 
 SERVER = [sys.executable, str(Path(__file__).resolve().with_name("echo_server.py"))]
 ENTRY = {"command": SERVER[0], "args": SERVER[1:]}
+WRAP = ["firstbell", "wrap", "--managed-dir=managed"]
+VISIT = "import sys, urllib.request; urllib.request.urlopen(sys.argv[1])"
+LARGE = 80_000_000
 FASTMCP = f"""
 from fastmcp import Client
 from fastmcp.client.transports import StdioTransport
@@ -50,16 +56,20 @@ class Raw:
         self._process = subprocess.Popen(argv, **pipes)
         self._ids = itertools.count()
         info = {"name": "raw", "version": "1"}
-        self._ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=info)
+        self.ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=info)
         self._process.stdin.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
 
     async def call(self):
-        assert self._ask("tools/call", name="echo", arguments={})["content"][0]["text"] == "hi"
+        assert self.ask("tools/call", name="echo", arguments={})["content"][0]["text"] == "hi"
+
+    def peak_bytes(self):
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
 
     def close(self):
         self._process.communicate()
 
-    def _ask(self, method, **params):
+    def ask(self, method, **params):
         request = {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}
         self._process.stdin.write(json.dumps(request).encode() + b"\n")
         self._process.stdin.flush()
@@ -69,24 +79,47 @@ class Raw:
 def proxy():
     paths = {
         "direct": SERVER,
-        "firstbell wrap": ["firstbell", "wrap", "--managed-dir=managed", "--", *SERVER],
+        "firstbell wrap": [*WRAP, "--", *SERVER],
         "fastmcp proxy": [sys.executable, "-c", FASTMCP],
     }
     opened = {name: Raw(argv) for name, argv in paths.items()}
     show(asyncio.run(interleaved({name: raw.call for name, raw in opened.items()}, 20, 100)))
-    started = list(opened.values())
+    for raw in opened.values():
+        raw.close()
 
-    def start(argv):
+
+def remote():
+    """`wrap --url` beside stdio: its time to list the tools, and its memory for a large result."""
+    plain, guarded = Remote(), Remote(oauth=True)
+    env = os.environ | {"BROWSER": f"{sys.executable} -c {shlex.quote(VISIT)} %s"}
+    subprocess.run(["firstbell", "login", guarded.url], env=env, capture_output=True, check=True)
+    started = []
+
+    def listing(*server):
         async def once():
-            started.append(Raw(argv))
+            started.append(raw := Raw([*WRAP, *server]))
+            raw.ask("tools/list")
 
         return once
 
-    print("From the start to the handshake's answer:")
-    with subprocess.Popen(["firstbell", "probe", "--http=0"], stderr=subprocess.PIPE) as remote:
-        url = remote.stderr.readline().split()[-1].decode()
-        paths["firstbell wrap --url"] = ["firstbell", "wrap", "--managed-dir=managed", "--url", url]
-        show(asyncio.run(interleaved({name: start(argv) for name, argv in paths.items()}, 7)))
-        for raw in started:
-            raw.close()
-        remote.terminate()
+    work = {
+        "stdio": listing("--", *SERVER),
+        "--url": listing("--url", plain.url),
+        "--url, with a login": listing("--url", guarded.url),
+    }
+    show(asyncio.run(interleaved(work, 9)))
+    for raw in started:
+        raw.close()
+
+    def large(data):
+        return data.replace(b"half \\ud83d", b"x" * LARGE)
+
+    ODD_BODIES["as JSON"] = JSON, {}, large
+    ODD_BODIES["as an event"] = EVENTS, {}, lambda data: b"data: %s\n\n" % large(data)
+    for name in ("as JSON", "as an event"):
+        raw = Raw([*WRAP, "--url", plain.url])
+        raw.ask("tools/call", name="work")
+        before = raw.peak_bytes()
+        raw.ask("tools/call", name=name)
+        print(f"80 MB {name}: {(raw.peak_bytes() - before) / LARGE:.2f}x its size in more memory")
+        raw.close()

@@ -4,8 +4,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import SERVERS, Project
+from helpers import FIRSTBELL, SERVERS, Project
 from hypothesis import HealthCheck, settings
+from servers.remote import Remote
+
+import firstbell as fb
 
 SLOW = (
     "runtime/",
@@ -66,6 +69,34 @@ def entries():
             "ws": {"type": "ws", "url": f"ws://{address}/ws"},
         }
         server.kill()
+
+
+@pytest.fixture
+def serve():
+    started = []
+
+    def start(**options):
+        started.append(Remote(**options))
+        return started[-1]
+
+    yield start
+    for remote in started:
+        remote.stop()
+
+
+@pytest.fixture(params=["direct", "wrapped"])
+def connect(request, project):
+    def session(url, **headers):
+        entry = {"type": "http", "url": url, "headers": headers}
+        if request.param == "wrapped":
+            flags = [f"--header={name}: {value}" for name, value in headers.items()]
+            entry = {
+                "command": FIRSTBELL[0],
+                "args": project.argv("wrap", "--url", url, *flags)[1:],
+            }
+        return fb.Session(fb.Config(servers={"s": entry}))
+
+    return session
 
 
 def pytest_collection_modifyitems(items):

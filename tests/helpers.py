@@ -101,3 +101,7 @@ def seconds(explanation):
 
 def rings(explanation):
     return [tuple(ring) for ring in explanation.rings]
+
+
+async def call(session, name="work", /, **arguments):
+    return (await session.run(fb.Tool("s", name, arguments))).text

@@ -115,7 +115,7 @@ class Replaying:
         )
 
     def heard(self, heard):
-        assert isinstance(json.loads(heard.data), dict)
+        assert isinstance(json.loads(heard.text), dict)
         self.endings += heard.answers is not None
 
     def heard_junk(self, what):

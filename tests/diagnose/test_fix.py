@@ -264,8 +264,12 @@ def test_explain_does_not_fix_without_knowing_the_need(project):
     assert "--takes" in done.output
 
 
-def test_a_file_whose_layout_the_editor_cannot_follow_is_never_damaged(project):
-    text = '"mcp_servers" = {"a" = {"command" = "npx",\n"startup_timeout_sec" = "20",\n"x" = 1}}\n'
+def test_an_inline_table_of_several_lines_is_mended_in_the_right_place(project):
+    text = (
+        '"mcp_servers" = {"a" = {"command" = "{npx", # }\n"startup_timeout_sec" = "20",\n},\n'
+        """"a'" = {"command" = "npx",\n"startup_timeout_sec" = 7}}\n"""
+    )
     path = project.write("../.codex/config.toml", text)
+    assert [finding["line"] for finding in project.json("check")["findings"]][:1] == [2]
     project.ask("check", "--fix")
-    assert path.read_text() in (text, text.replace('"20"', "20"))
+    assert path.read_text() == text.replace('"20"', "20")

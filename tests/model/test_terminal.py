@@ -37,3 +37,7 @@ def test_nearly_all_of_a_long_output_is_handed_on_as_it_comes(output):
     screen = Screen()
     settled, rest = screen.feed(output), screen.close()
     assert settled + rest == output.replace("\x1b[32m", "") and len(rest) < 70_000
+
+
+def test_the_cursor_stops_at_the_right_edge():
+    assert len(render("x\x1b[999C" * 1000)) <= 2000

@@ -306,3 +306,13 @@ def test_a_fork_of_the_caller_does_not_keep_its_commands_alive():
         eventually(lambda: not alive(pids()[0]))
     finally:
         os.kill(fork, signal.SIGKILL)
+
+
+async def test_rendering_a_runaway_display_does_not_hold_up_a_stop():
+    spin = r"""echo first; python -c 'print("\r|\r/\r-" * 20_000_000)'; echo last; touch spun"""
+    async with fb.Session(plain=True) as session:
+        task = await session.start(fb.Bash(f"{spin}; sleep 300"))
+        await soon(lambda: os.path.exists("spun"))
+        result = await task.stop()
+    assert "first\n" in result.text and "bytes left out" in result.text
+    assert result.text.endswith("last\n") and os.path.getsize(result.path) > 120_000_000

@@ -147,3 +147,14 @@ async def test_a_server_that_the_probe_kills_is_started_again_without_it():
     async with session_for(faulty("fragile")) as session:
         assert (await call(session, "fine")).text == "fine"
         assert "https://example.com/link" in (await call(session, "visit")).text
+
+
+async def test_a_server_that_ignores_the_probe_is_not_waited_for():
+    config = fb.Config(env={"MCP_TIMEOUT": "8000"}, servers={"s": faulty("deaf")})
+    async with fb.Session(config) as session:
+        assert (await call(session, "fine")).text == "fine"
+
+
+async def test_a_call_may_take_any_number_of_rounds():
+    async with session_for(faulty("rounds")) as session:
+        assert (await call(session, "rounds")).text == "12"

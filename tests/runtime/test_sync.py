@@ -188,3 +188,48 @@ def test_a_finished_task_does_not_keep_its_input():
         assert session.start(fb.Bash("wc -c", stdin=data)).wait().text.strip() == "100"
         assert session.tasks
         eventually(lambda: sys.getrefcount(data) == holders, patience=5)
+
+
+def test_an_on_event_that_blocks_holds_up_no_timer_and_not_the_exit():
+    said = program("""
+        never = threading.Event()
+        with fb.SyncSession(on_event=lambda _: never.wait(), on_timeout="stop") as session:
+            print(session.run(fb.Bash("sleep 300", timeout=0.2)).bell, flush=True)
+    """)
+    assert said == "bash.timeout\n"
+
+
+def test_a_calls_events_are_heard_before_its_result():
+    heard = []
+    with fb.SyncSession(on_event=lambda event: heard.append(event.kind)) as session:
+        for count in range(1, 20):
+            session.run(fb.Bash("true"))
+            assert heard == ["started", "ended"] * count
+
+
+def test_an_interrupt_as_a_call_is_handed_over_stops_it(monkeypatch):
+    with fb.SyncSession() as session:
+        loop = session._loop._ready.result()
+        hand_over = loop.call_soon_threadsafe
+
+        def interrupted(callback):
+            monkeypatch.undo()
+            hand_over(callback)
+            raise KeyboardInterrupt
+
+        with monkeypatch.context() as monkeypatch, pytest.raises(KeyboardInterrupt):
+            monkeypatch.setattr(loop, "call_soon_threadsafe", interrupted)
+            session.run(fb.Bash("sleep 300"))
+        assert all(job.done for job in list(session._session._runner._running))
+
+
+def test_a_server_can_be_called_by_name_after_the_main_thread_has_returned(serve):
+    entry = {"type": "http", "url": serve().url.replace("127.0.0.1", "localhost")}
+    said = program(f"""
+        def work():
+            threading.main_thread().join()
+            with fb.SyncSession(fb.Config(servers={{"s": {entry!r}}})) as session:
+                print(session.run(fb.Tool("s", "work")).text)
+        threading.Thread(target=work).start()
+    """)
+    assert said == "done\n"

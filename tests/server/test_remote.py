@@ -1,59 +1,18 @@
-"""A remote server that works directly works wrapped: restarts, old transports and signing in."""
+"""A remote server that works directly works wrapped: restarts, odd bytes and old transports."""
 
 import asyncio
 import json
 import os
-import shlex
-import sqlite3
 import ssl
-import stat
 import subprocess
-import sys
-from contextlib import closing
 
 import pytest
-from helpers import FIRSTBELL, soon
-from mcp import Client
-from servers.remote import Remote
+from helpers import call, soon
 
 import firstbell as fb
 from firstbell._runtime.mcp import child
 
 pytestmark = pytest.mark.anyio
-VISIT = "import sys, urllib.request; urllib.request.urlopen(sys.argv[1])"
-BROWSER = f"{sys.executable} -c {shlex.quote(VISIT)} %s"
-
-
-@pytest.fixture
-def serve():
-    started = []
-
-    def start(**options):
-        started.append(Remote(**options))
-        return started[-1]
-
-    yield start
-    for remote in started:
-        remote.stop()
-
-
-@pytest.fixture(params=["direct", "wrapped"])
-def connect(request, project):
-    def session(url, **headers):
-        entry = {"type": "http", "url": url, "headers": headers}
-        if request.param == "wrapped":
-            flags = [f"--header={name}: {value}" for name, value in headers.items()]
-            entry = {
-                "command": FIRSTBELL[0],
-                "args": project.argv("wrap", "--url", url, *flags)[1:],
-            }
-        return fb.Session(fb.Config(servers={"s": entry}))
-
-    return session
-
-
-async def call(session, name="work", **arguments):
-    return (await session.run(fb.Tool("s", name, arguments))).text
 
 
 @pytest.mark.parametrize("refusal", [404, 400])
@@ -168,14 +127,6 @@ async def test_a_call_that_the_old_transport_refuses_ends_at_once(serve, connect
         assert await call(session) == "done"
 
 
-async def test_the_sdks_own_transport_hears_the_same(entries, connect):
-    url, asked = entries["http"]["url"], [("work", {}), ("text", {"size": 9000}), ("nope", {})]
-    async with Client(url) as oracle, connect(url) as session:
-        for name, arguments in asked:
-            expected = await oracle.call_tool(name, arguments)
-            assert await call(session, name, **arguments) == expected.content[0].text
-
-
 async def test_a_key_in_the_url_is_not_repeated(serve, connect):
     async with connect(serve(oauth=True).url + "?key=hunter2") as session:
         said = await call(session)
@@ -186,37 +137,6 @@ async def test_a_missing_file_of_certificates_is_named(serve, connect, monkeypat
     monkeypatch.setenv("SSL_CERT_FILE", "absent.pem")
     async with connect(serve().url) as session:
         assert "SSL_CERT_FILE" in await call(session)
-
-
-def sign_in(project, remote):
-    return project.run("login", remote.url, env=os.environ | {"BROWSER": BROWSER})
-
-
-async def test_wrap_starts_without_the_sdk_and_with_a_login_too(project, serve):
-    remote = serve(oauth=True)
-    sign_in(project, remote)
-    asked = [{"id": 1, "method": "initialize"}, {"id": 2, "method": "tools/list"}]
-    lines = "".join(json.dumps({"jsonrpc": "2.0", **each}) + "\n" for each in asked)
-    argv = [sys.executable, "-X", "importtime", *project.argv("wrap", "--url", remote.url)[1:]]
-    done = subprocess.run(argv, input=lines, capture_output=True, text=True)
-    assert "task_wait" in done.stdout and "httpx2" in done.stderr and "pydantic" not in done.stderr
-
-
-def test_signing_out_leaves_no_token_or_says_so(project, serve):
-    remote = serve(oauth=True)
-    sign_in(project, remote)
-    database = project.state / "logins/oauth.sqlite3"
-    sound = database.read_bytes()
-    database.write_bytes(b"not a database" * 100)
-    for done in (sign_in(project, remote), project.run("logout", remote.url)):
-        assert done.returncode and "oauth.sqlite3" in done.stderr and "Delete it" in done.stderr
-    database.write_bytes(sound)
-    next((project.state / "logins").glob("*.json")).write_text("")
-    assert project.run("logout", remote.url).stdout == "Signed out.\n"
-    with closing(sqlite3.connect(database)) as tokens:
-        kept = "".join(tokens.iterdump())
-    assert [path.name for path in database.parent.iterdir()] == [database.name]
-    assert not any(t in kept or t.encode().hex() in kept.lower() for t in remote.refresh_tokens)
 
 
 async def test_the_notification_stream_comes_back_after_an_outage(serve, connect):
@@ -249,36 +169,6 @@ async def test_nodes_extra_certificates_are_trusted(serve, connect, monkeypatch)
     monkeypatch.setenv("NODE_EXTRA_CA_CERTS", os.path.abspath("cert"))
     async with connect(remote.url) as session:
         assert await call(session) == "done"
-
-
-async def test_signing_in_and_out(project, serve, connect):
-    remote = serve(oauth=True)
-    async with connect(remote.url) as one, connect(remote.url) as other:
-        assert f"`firstbell login {remote.url}`" in await call(one)
-        login = project.run("login", remote.url, env=os.environ | {"BROWSER": BROWSER})
-        assert login.stdout == "Signed in.\n" and f"{remote.origin}/authorization?" in login.stderr
-        for _ in range(2):
-            assert await asyncio.gather(call(one), call(other)) == ["done", "done"]
-            remote.tokens.clear()
-        assert remote.grants == ["authorization_code", "refresh_token"]
-        stored = [path for path in project.state.rglob("*") if path.is_file()]
-        assert {stat.S_IMODE(path.stat().st_mode) for path in stored} == {0o600}
-        assert project.run("logout", remote.url).stdout == "Signed out.\n"
-        assert "firstbell login" in await call(one)
-    assert "secret-" not in login.stdout + login.stderr
-
-
-async def test_a_client_secret_needs_no_browser_and_a_users_header_wins(project, serve, connect):
-    remote = serve(oauth=True)
-    env = os.environ | {"FIRSTBELL_CLIENT_SECRET": "s", "BROWSER": "false"}
-    assert project.run("login", remote.url, "--client-id=me", env=env).returncode == 0
-    remote.tokens.clear()
-    async with connect(remote.url) as session:
-        assert await call(session) == "done"
-    assert remote.grants[0] == "client_credentials" and len(remote.grants) == 2
-    async with connect(remote.url, Authorization="Bearer mine") as session:
-        assert "refused the Authorization header" in await call(session)
-    assert remote.headers[-1]["authorization"] == "Bearer mine"
 
 
 def test_a_headers_helper_runs_only_with_trust(project, serve):

@@ -7,6 +7,8 @@ import sys
 import time
 
 START = sys.argv[1] if sys.argv[1:] else ""
+COMPLETE = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+MODERN = COMPLETE | {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
 
 
 def send(**message):
@@ -53,6 +55,11 @@ def call(request, name, arguments):
     if name == "question" and "inputResponses" not in request["params"]:
         time.sleep(arguments["takes"])
         return send(id=request["id"], result={"resultType": "input_required", "requestState": "s1"})
+    if name == "rounds":
+        done = int(request["params"].get("requestState", 0))
+        more = {"resultType": "input_required", "requestState": str(done + 1)}
+        last = {"resultType": "complete", "content": [{"type": "text", "text": str(done)}]}
+        return send(id=request["id"], result=more if done < 12 else last)
     if name in ("junk", "silent"):
         return None
     if name == "raw":  # the result, as Latin-1, with no check that it is sound
@@ -82,6 +89,11 @@ for line in sys.stdin:
         sys.exit(f"cannot read {sys.stdin.readline()}")
     if START == "fragile" and method == "server/discover":
         sys.exit("unknown method")
+    if START == "deaf" and method == "server/discover":
+        continue
+    if START == "rounds" and method == "server/discover":
+        send(id=request["id"], result=MODERN)
+        continue
     if START == "mute" or "id" not in request or method in (None, "resources/read"):
         continue
     if method == "initialize":
@@ -106,7 +118,7 @@ for line in sys.stdin:
             result={"tools": [{"name": name, "inputSchema": {"type": "object"}}], **more},
         )
     elif method == "tools/list":
-        send(id=request["id"], result={"tools": []})
+        send(id=request["id"], result={"tools": []} | (COMPLETE if START == "rounds" else {}))
     elif method == "tools/call":
         call(request, request["params"]["name"], request["params"].get("arguments") or {})
     elif method in ("tasks/result", "tasks/get"):

@@ -42,6 +42,9 @@ class Remote:
         self.calls, self.headers, self.grants, self.streams = [], [], [], []
         self.released = threading.Event()
         self.empty_resumes = self.lost_notifications = self.port = 0
+        self.asks_only_at_calls = False  # and names its metadata in that refusal alone
+        self.needed_scope, self.scopes = None, {}  # by a call; and those of each token
+        self.holds_refresh = False
         self.ready = set()  # the sessions whose handshake is whole
         self.start()
         self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
@@ -61,8 +64,9 @@ class Remote:
         while self.streams:
             self.streams.pop().put(None)
 
-    def issue(self):
+    def issue(self, scope):
         self.tokens.add(token := f"secret-{os.urandom(8).hex()}")
+        self.scopes[token] = scope.split()
         self.refresh_tokens.add(refresh := f"secret-{os.urandom(8).hex()}")
         return {"access_token": token, "refresh_token": refresh, "token_type": "Bearer"}
 
@@ -82,13 +86,20 @@ class Handler(BaseHTTPRequestHandler):
     def event(self, message, event_id=""):
         self.wfile.write(f"id: {event_id}\ndata: {message and json.dumps(message)}\n\n".encode())
 
-    def is_refused(self, opens=False):
+    def is_refused(self, method=None):
         remote = self.server.remote
         remote.headers.append(self.headers)
         token = self.headers.get("authorization", "").removeprefix("Bearer ")
-        if remote.oauth and token not in remote.tokens:
+        is_call, needed = method == "tools/call", remote.needed_scope
+        if (
+            remote.oauth
+            and token not in remote.tokens
+            and (is_call or not remote.asks_only_at_calls)
+        ):
             self.reply(401, www_authenticate=f'Bearer resource_metadata="{remote.origin}/about"')
-        elif not opens and self.headers.get("mcp-session-id") not in remote.sessions:
+        elif is_call and needed and needed not in remote.scopes[token]:
+            self.reply(403, www_authenticate=f'Bearer error="insufficient_scope", scope="{needed}"')
+        elif method != "initialize" and self.headers.get("mcp-session-id") not in remote.sessions:
             self.reply(remote.refusal, {"message": "No valid session ID provided"})
         else:
             return False
@@ -96,11 +107,18 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         remote, url = self.server.remote, urlsplit(self.path)
+        issuer = remote.origin + "/tenant" * remote.asks_only_at_calls
         if url.path == "/about":
-            self.reply(200, {"resource": remote.url, "authorization_servers": [remote.origin]})
+            self.reply(200, {"resource": remote.url, "authorization_servers": [issuer]})
+        elif (
+            url.path.startswith("/.well-known/")
+            and remote.asks_only_at_calls
+            and not url.path.endswith("/tenant")
+        ):
+            self.reply(404)
         elif url.path == "/.well-known/oauth-protected-resource/mcp":
             self.reply(302, location="/about")
-        elif url.path == "/.well-known/oauth-authorization-server":
+        elif url.path.startswith("/.well-known/oauth-authorization-server"):
             ends = {
                 f"{n}_endpoint": f"{remote.origin}/{n}"
                 for n in ("authorization", "token", "registration")
@@ -109,10 +127,12 @@ class Handler(BaseHTTPRequestHandler):
                 "code_challenge_methods_supported": ["S256"],
                 "response_types_supported": ["code"],
             }
-            self.reply(200, {"issuer": remote.origin, **ends, **supported})
+            self.reply(200, {"issuer": issuer, **ends, **supported})
         elif url.path == "/authorization":
             asked = parse_qs(url.query)
-            back = urlencode({"code": "c", "state": asked["state"][0]})
+            back = urlencode(
+                {"code": " ".join(["c", *asked.get("scope", [])]), "state": asked["state"][0]}
+            )
             self.reply(302, location=f"{asked['redirect_uri'][0]}?{back}")
         elif url.path == "/sse":
             self.reply(200, content_type="text/event-stream")
@@ -148,7 +168,7 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(405)
         elif self.path == "/messages":
             self.answer_on_the_old_stream(json.loads(body))
-        elif not self.is_refused(opens=(message := json.loads(body)).get("method") == "initialize"):
+        elif not self.is_refused((message := json.loads(body)).get("method")):
             is_call = message.get("method") == "tools/call"
             remote.calls += [message["params"]["name"]] if is_call else []
             self.answer(message)
@@ -168,11 +188,13 @@ class Handler(BaseHTTPRequestHandler):
     def token(self, form):
         remote = self.server.remote
         remote.grants.append(form["grant_type"])
+        if form["grant_type"] == "refresh_token" and remote.holds_refresh:
+            return remote.released.wait(30)
         if form["grant_type"] == "refresh_token":  # each works once
             if form["refresh_token"] not in remote.refresh_tokens:
                 return self.reply(400, {"error": "invalid_grant"})
             remote.refresh_tokens.remove(form["refresh_token"])
-        return self.reply(200, remote.issue())
+        return self.reply(200, remote.issue(form.get("scope") or form.get("code", "")))
 
     def answer(self, message):
         remote, name = self.server.remote, message.get("params", {}).get("name")

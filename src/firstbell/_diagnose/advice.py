@@ -15,7 +15,6 @@ from typing import Literal, NamedTuple
 
 from .. import _config
 from .._config import Config
-from .._files import editor
 from .._files.snapshot import Snapshot
 from .._model import durations, output, path
 from .._model.calls import Bash, Tool
@@ -113,6 +112,8 @@ def with_one_value_each(advice: Sequence[tuple[Step, ...]]) -> list[tuple[Step, 
 def applied(snapshot: Snapshot, steps: Iterable[Step]) -> Snapshot:
     for step in steps:
         if step.lever and step.edit:
+            from .._files import editor  # most answers have no edit, and start sooner without it
+
             change = partial(editor.edited, edit=step.edit, syntax=step.lever.syntax)
             snapshot = snapshot.edited(step.edit.path, change)
     return snapshot

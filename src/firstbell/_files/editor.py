@@ -1,44 +1,20 @@
 """One editor for JSON, TOML and YAML. An edit changes its own key, and is checked by parsing."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any, Protocol
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from .._model.edits import Edit, Keys, Syntax
 from .._model.errors import FirstbellError
 from . import jsonedit, listedit, tomledit, yamledit
-from .jsondoc import Fault, JsonDoc
+from .documents import EVERY_SLIP, Document, parse
+from .jsondoc import JsonDoc
 from .tomldoc import TomlDoc
 from .yamldoc import YamlDoc
-
-EVERY_SLIP = ("comment", "comma", "reference")
-_ENDINGS: dict[str, Syntax] = {"toml": "toml", "yaml": "yaml", "yml": "yaml"}
-
-
-class Document(Protocol):
-    path: str
-    data: dict[str, Any]
-    fault: Fault | None
-
-    def line(self, *keys: str | int) -> int | None: ...
 
 
 class CannotEditError(FirstbellError):
     """The file is broken, or is written in a way that the editor cannot change safely."""
-
-
-def syntax_of(path: str) -> Syntax:
-    return _ENDINGS.get(path.rpartition(".")[2].lower(), "json")
-
-
-def parse(path: str, text: str, syntax: Syntax, slips: Collection[str] = ()) -> Document:
-    """`slips` are those that the owner of a JSON file takes."""
-    if syntax == "toml":
-        return TomlDoc(path, text)
-    if syntax == "yaml":
-        return YamlDoc(path, text)
-    strict = JsonDoc(path, text)  # which is much quicker on a large file
-    return JsonDoc(path, text, slips) if strict.fault and slips else strict
 
 
 def snippet(keys: Keys, value: Any, syntax: Syntax) -> str:

@@ -34,6 +34,14 @@ _SLIP_NAMES = {
 _LOOKALIKES = {**dict.fromkeys("\u201c\u201d", "a curly quote"), "\xa0": "a non-breaking space"}
 
 
+def parsed(text: str) -> Any:
+    """A message's value, or None if it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
 class Fault(NamedTuple):
     message: str
     line: int | None

@@ -3,6 +3,7 @@
 The standard library's reader stops at TOML 1.0, and would refuse files that their owners take.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _KEYS = ("bare_key", "quoted_key", "dotted_key")
+_TOKEN = (
+    rb'"""(?:[^"\\]|\\.|"(?!""))*+"{0,5}|"(?:[^"\\\n]|\\.)*+"?'
+    rb"|'{3}(?:[^']|'(?!''))*+'{0,5}|'[^'\n]*+'?"
+    rb"|(?P<slack>#[^\n]*+|[\r\n]|,(?=(?:\s|#[^\n]*+)*+\}))|[{}]"
+)
 
 
 class _Nodes(NamedTuple):
@@ -48,7 +54,7 @@ class TomlDoc:
         """The key's line, or else that of the nearest table around it."""
         for length in range(len(keys), 0, -1):
             if node := self.node(keys[:length]) or self._nodes.implied.get(keys[:length]):
-                return node.start_point[0] + 1
+                return self.utf8.count(b"\n", 0, node.start_byte) + 1
         return None
 
     def node(self, keys: Keys) -> "Node | None":
@@ -65,7 +71,7 @@ class TomlDoc:
         import tree_sitter_toml
 
         parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_toml.language()))
-        root = parser.parse(self.utf8).root_node
+        root = parser.parse(_as_version_1_0(self.utf8)).root_node
         found = _Nodes({(): root}, {})
         # Of the lists of tables, [[so]], as far as they are read.
         lengths: Counter[Keys] = Counter()
@@ -84,6 +90,16 @@ class TomlDoc:
         return found
 
 
+def _as_version_1_0(data: bytes) -> bytes:
+    """Spaces replace the line breaks, comments and last comma that 1.1 allows in a {table}."""
+    plain, depth = bytearray(data), 0
+    for token in re.finditer(_TOKEN, data, re.DOTALL) if b"{" in data else ():
+        depth += (token[0] == b"{") - (token[0] == b"}")
+        if depth > 0 and token["slack"]:
+            plain[token.start() : token.end()] = b" " * len(token[0])
+    return data if depth else bytes(plain)
+
+
 def _parts(key: "Node") -> Iterator[str]:
     if key.type == "dotted_key":
         for child in key.named_children:
@@ -95,8 +111,10 @@ def _parts(key: "Node") -> Iterator[str]:
 def _unquoted(key: str) -> str:
     import tomli
 
+    if "\\" not in key:
+        return key[1:-1] if key.startswith(('"', "'")) else key
     try:
-        return next(iter(tomli.loads(f"{key} = 0"))) if "\\" in key else key.strip("\"'")
+        return next(iter(tomli.loads(f"{key} = 0")))
     except tomli.TOMLDecodeError:  # the file is broken, and only a line is sought
         return key
 

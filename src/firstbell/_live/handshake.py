@@ -5,10 +5,9 @@ from typing import Any
 
 from .._files.jsondoc import items, table
 from .._model import VERSION
-from .._model.starts import MODERN, Handshake, Watched
+from .._model.starts import MODERN, VERSION_KEY, Handshake, Watched
 from .channel import Channel, Json
 
-VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _MOST_PAGES = 1_000
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from .._files.jsondoc import parsed
 from .._model.servers import Endpoint
 from .._model.starts import Watched
 from .._runtime.mcp.child import Child
@@ -57,7 +58,7 @@ class Local(Channel):
         return watched._replace(framing="unflushed" if is_unflushed else self._framing)
 
     def _hear_line(self, line: bytes) -> None:
-        if self._hear(_parsed(line)):
+        if self._hear(parsed(line.decode(errors="replace"))):
             self._messages += 1
         else:
             self._note_stray(line.rstrip(b"\r\n") + b"\n")
@@ -79,10 +80,3 @@ class Local(Channel):
     def _hear_stderr(self, data: bytes) -> None:
         self._stderr_bytes += len(data)
         self._stderr = (self._stderr + data)[-_MOST_KEPT:]
-
-
-def _parsed(line: bytes) -> object:
-    try:
-        return json.loads(line.decode(errors="replace"))
-    except (ValueError, RecursionError):
-        return None

@@ -12,11 +12,10 @@ import httpx2
 
 from .._files.jsondoc import table
 from .._model.servers import Endpoint
-from .._model.starts import Refusal, Watched
+from .._model.starts import VERSION_KEY, Refusal, Watched
 from .._runtime.mcp import tls
 from .._runtime.mcp.remote.client import is_near
 from .channel import Channel, Json
-from .handshake import VERSION_KEY
 
 _MOST_BYTES = 64 << 20
 _MOST_REDIRECTS = 5

@@ -6,7 +6,7 @@ them, so a prediction, a real run and a relayed call share one set of rules.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -21,6 +21,7 @@ IMAGE_TOKENS = 1_600  # about what a full-size image costs
 TOKENS = "estimated tokens"
 PLAIN_UNITS = {"UTF-16 units": "characters", TOKENS: "tokens"}  # for people
 _BYTES_PER_TOKEN = 4
+_PIECE = 1 << 20
 MOST_BYTES_PER_CHARACTER = 4
 
 
@@ -115,6 +116,13 @@ class Sample(NamedTuple):
     def of(cls, data: bytes) -> "Sample":
         return cls(data, data, len(data))
 
+    @classmethod
+    def of_text(cls, text: str, wanted: int) -> "Sample":
+        """At least `wanted` bytes of each end, with no copy of the whole."""
+        if len(text) <= wanted:
+            return cls.of(encode(text))
+        return cls(encode(text[:wanted]), encode(text[-wanted:]), sum(map(len, pieces(text))))
+
 
 class Produced(NamedTuple):
     """What a call gave."""
@@ -203,6 +211,11 @@ def with_margin(size: float) -> int:
 
 def encode(text: str) -> bytes:
     return text.encode(errors="replace")
+
+
+def pieces(text: str) -> Iterator[bytes]:
+    for start in range(0, len(text), _PIECE):
+        yield encode(text[start : start + _PIECE])
 
 
 def _chain(rules: OutputRules, produced: Produced, verdict: Verdict) -> list[Cut]:

@@ -8,6 +8,7 @@ from .edits import Keys
 from .servers import Endpoint
 
 CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 TASKS = "io.modelcontextprotocol/tasks"  # the extension's name
 MODERN = "2026-07-28"
 LEGACY = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")

@@ -85,7 +85,7 @@ class Screen:
             case "\b" | "D":
                 self._column = max(0, self._column - steps)
             case "C":
-                self._column = min(self._column + steps, len(row) + _MOST_COLUMNS)
+                self._column = min(self._column + steps, max(self._column, len(row), _MOST_COLUMNS))
             case "G":
                 self._column = steps - 1
             case "A":

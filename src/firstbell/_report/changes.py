@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from .._diagnose.advice import Step
-from .._files import editor
 from .._model import durations
 from .._model.edits import Change, Lever
 from .._model.errors import place
@@ -66,6 +65,8 @@ def _change(step: Step) -> Change:
     if lever.by_hand:
         instruction, snippet = lever.by_hand, lever.form.replace("{value}", str(step.value))
     else:
+        from .._files import editor
+
         instruction = _in_a_file(step, lever)
         snippet = editor.snippet(lever.key, step.setting_as_written, lever.syntax)
     notes = [lever.setting.side_effect]

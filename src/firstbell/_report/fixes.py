@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from .._diagnose.advice import Step
 from .._diagnose.install.rewrite import Rewrite
-from .._files import disk, editor
+from .._files import disk, documents
 from .._files.snapshot import MOST_EDITED_BYTES, Snapshot
 from .._hosts.host import Host
 from .._model.durations import show
@@ -92,4 +92,4 @@ def lines(fixes: Sequence[Fix], notes: Iterable[str], style: Style) -> list[Line
 
 def _line(snapshot: Snapshot, path: str, keys: Keys, syntax: Syntax) -> int | None:
     text = disk.decode(snapshot.read(path, MOST_EDITED_BYTES))
-    return editor.parse(path, text, syntax, editor.EVERY_SLIP).line(*keys)
+    return documents.parse(path, text, syntax, documents.EVERY_SLIP).line(*keys)

@@ -11,6 +11,7 @@ from .._model.text import one_line
 from .bugs import LOG
 from .options import OnEvent
 
+LAST_EVENTS_S = 1.0  # how long a session that closes waits for its callback
 _RAISED = "on_event raised, and the call goes on"
 
 
@@ -27,21 +28,25 @@ class Announcer:
         level = logging.DEBUG if event.kind == "progress" else logging.INFO
         if LOG.isEnabledFor(level):
             LOG.log(level, "%s", _in_words(event), extra={"event": event})
-        try:
-            returned = self._on_event and self._on_event(event)
-        except (Exception, SystemExit):
-            LOG.exception(_RAISED)
-            return
+        returned = self._on_event and tell(self._on_event, event)
         if inspect.isawaitable(returned):
-            self._pending.add(task := asyncio.ensure_future(_finish(returned)))
+            self._pending.add(task := asyncio.ensure_future(finish(returned)))
             task.add_done_callback(self._pending.discard)
 
     async def close(self) -> None:
         if self._pending:
-            await asyncio.wait(self._pending, timeout=1)
+            await asyncio.wait(self._pending, timeout=LAST_EVENTS_S)
 
 
-async def _finish(callback: Awaitable[object]) -> None:
+def tell(on_event: OnEvent, event: Event) -> object:
+    try:
+        return on_event(event)
+    except (Exception, SystemExit):
+        LOG.exception(_RAISED)
+        return None
+
+
+async def finish(callback: Awaitable[object]) -> None:
     try:
         await callback
     except (Exception, SystemExit):

@@ -5,6 +5,7 @@ import re
 import stat
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -50,10 +51,10 @@ class Store:
     def output(self, task_id: str) -> str:
         return f"{self.folder}{os.sep}{task_id}.txt"
 
-    def save(self, path: str, data: bytes) -> None:
+    def save(self, path: str, data: bytes | Iterable[bytes]) -> None:
         os.makedirs(self.folder, 0o700, exist_ok=True)
         with open(path, "wb", opener=disk.private) as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
         self.prune()
 
     def keep(self, path: str) -> None:
@@ -99,7 +100,7 @@ class Store:
         return files
 
     def _delete(self, file: _File) -> bool:
-        if self.is_running(file.task_id) or _is_locked(file.path):
+        if self.is_running(file.task_id) or is_locked(file.path):
             return False
         try:
             os.unlink(file.path)
@@ -115,10 +116,10 @@ class Store:
 
     def is_running(self, task_id: str, *, wait: bool = False) -> bool:
         """Whether a supervisor holds the task's lock. Unlike a pid, a lock dies with its holder."""
-        return _is_locked(self.lock(task_id), wait=wait)
+        return is_locked(self.lock(task_id), wait=wait)
 
 
-def _is_locked(path: str, *, wait: bool = False) -> bool:
+def is_locked(path: str, *, wait: bool = False) -> bool:
     if sys.platform != "win32":
         import fcntl
 

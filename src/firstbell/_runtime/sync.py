@@ -7,7 +7,9 @@ that loop and waits, so any thread may call it, and timers ring while the caller
 import asyncio
 import atexit
 import functools
+import inspect
 import os
+import socket
 import threading
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, Future
@@ -21,6 +23,8 @@ from .._model.errors import FirstbellError
 from .._model.events import ToolInfo
 from .._model.results import Result, Task
 from .._model.timers import Action
+from . import threads
+from .courier import Courier
 from .options import OnEvent, OnQuestion
 from .session import Session
 
@@ -33,7 +37,8 @@ class _ClosedError(FirstbellError):
 
 
 class _LoopThread:
-    def __init__(self) -> None:
+    def __init__(self, courier: Courier | None = None) -> None:
+        self._courier = courier
         self._process = os.getpid()
         self._ready: Future[asyncio.AbstractEventLoop] = Future()
         self._stopping = asyncio.Event()
@@ -59,6 +64,8 @@ class _LoopThread:
     def stop(self) -> None:
         with self._lock:
             self._is_open = False
+        if self._courier:
+            self._courier.close()
         self._ready.result().call_soon_threadsafe(self._stopping.set)
         self._thread.join()
 
@@ -97,6 +104,8 @@ class _LoopThread:
                 self._ready.result().call_soon_threadsafe(cancel)
                 ended.result()
             raise
+        if self._courier:
+            self._courier.catch_up()
         if task.cancelled():
             raise _ClosedError("the session has closed")
         return task.result()
@@ -104,15 +113,22 @@ class _LoopThread:
     def _refusal(self) -> str:
         if self._process != os.getpid():
             return "a SyncSession does not survive a fork: open one in the child process"
-        if threading.current_thread() is self._thread:
+        if threading.current_thread() in (self._thread, self._courier and self._courier.thread):
             return "on_event cannot call its own SyncSession: it would wait for itself"
         return ""
 
     async def _serve(self) -> None:
-        self._ready.set_result(asyncio.get_running_loop())
+        loop = asyncio.get_running_loop()
+        loop.getaddrinfo = _look_up  # type: ignore[method-assign]
+        self._ready.set_result(loop)
         await self._stopping.wait()
         if self._work:  # other threads are still being handed their results
             await asyncio.wait(self._work, timeout=_LAST_WAITS)
+
+
+async def _look_up(*args: Any, **kwargs: Any) -> Any:
+    """The loop's own pool would refuse to look up a name once the main thread has returned."""
+    return await threads.run(socket.getaddrinfo, *args, **kwargs)
 
 
 class SyncTask:
@@ -187,7 +203,7 @@ def _synchronous(result: Result, loop: _LoopThread) -> SyncResult:
 class SyncSession:
     """A `Session` with no `await`, inside `with`. Any thread may use it.
 
-    `on_event` is called in the session's own thread.
+    `on_event` is called in a thread of the session's own.
     """
 
     def __init__(
@@ -201,6 +217,9 @@ class SyncSession:
         on_event: OnEvent | None = None,
         on_question: OnQuestion | None = None,
     ) -> None:
+        courier = None
+        if callable(on_event) and not inspect.iscoroutinefunction(on_event):
+            on_event = courier = Courier(on_event)
         self._session = Session(
             config,
             trust=trust,
@@ -210,7 +229,7 @@ class SyncSession:
             on_event=on_event,
             on_question=on_question,
         )
-        self._loop = _LoopThread()
+        self._loop = _LoopThread(courier)
 
     def __enter__(self) -> Self:
         self._loop.start()

@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from .._files.jsondoc import items, table
+from .._model.starts import VERSION_KEY
 from . import rpc
 from .rpc import Json
 
@@ -36,7 +37,7 @@ class Mirror:
         return valid
 
     def headers(self, message: Json) -> dict[str, str]:
-        method, version = str(message.get("method")), rpc.meta(message).get(rpc.VERSION_KEY)
+        method, version = str(message.get("method")), rpc.meta(message).get(VERSION_KEY)
         if not version:
             return {}
         headers = {"mcp-protocol-version": str(version), "mcp-method": method}

@@ -46,6 +46,7 @@ class RelayedJob(ToolJob):
         self._reply: Json | None = {}  # the `result` or `error` to collect; None if it is on disk
         self._created = self._updated = extension.now()
         self._is_cancelled = False  # as a task
+        self._wants_another_round = False  # it ended with the server's request for input
 
     def begin(self) -> None:
         self._sent()
@@ -64,6 +65,7 @@ class RelayedJob(ToolJob):
             result, fitted = self._fit(answer)
             self._end(result, {"result": fitted}, line if fitted is answer else None)
         elif "result" in reply:  # a question or the server's own task, which no limit applies to
+            self._wants_another_round = table(answer).get("resultType") == "input_required"
             self._relay.servers_tasks.note(self._name, table(answer))
             self._end(Result("ok", ""), {"result": answer}, line)
         else:
@@ -74,7 +76,7 @@ class RelayedJob(ToolJob):
 
     async def collect(self, request: Json, seconds: float) -> Json:
         answers = {key: value for key, value in rpc.params(request).items() if key in _ANSWER_KEYS}
-        if answers and self._wants_another_round():
+        if answers and self._wants_another_round:
             return await self._continued(answers).collect(rpc.without(request, *answers), seconds)
         self.waits += 1
         self._listeners.append(token := rpc.meta(request).get("progressToken"))
@@ -93,7 +95,7 @@ class RelayedJob(ToolJob):
     async def as_task(self, request: Json) -> Json:
         """The result of one of the tasks extension's requests."""
         if request["method"] == "tasks/cancel":
-            self._is_cancelled |= not self.done or self._wants_another_round()
+            self._is_cancelled |= not self.done or self._wants_another_round
             await self.stop()
             return {}
         if self._is_cancelled:
@@ -104,17 +106,11 @@ class RelayedJob(ToolJob):
         result = table(table(reply).get("result"))
         is_update = request["method"] == "tasks/update"
         # A round with no question in it only asks to be called again.
-        if self._wants_another_round() and (is_update or not result.get("inputRequests")):
+        if self._wants_another_round and (is_update or not result.get("inputRequests")):
             given = {**rpc.params(request), **result}
             self._continued({key: given[key] for key in _ANSWER_KEYS if key in given})
             reply = None
         return {} if is_update else extension.state(self.id, self._created, self._updated, reply)
-
-    def _wants_another_round(self) -> bool:
-        return (
-            self.done
-            and table(self._taken_out().get("result")).get("resultType") == "input_required"
-        )
 
     def _continued(self, answers: Json) -> "RelayedJob":
         """The client has answered the server's question, and sent that to the tool it called."""

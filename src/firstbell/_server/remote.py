@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import NamedTuple
 
-from .._files.jsondoc import table
+from .._files.jsondoc import parsed, table
 from .._model.errors import FirstbellError
 from .._model.servers import Endpoint
 from .._runtime.mcp import helper
@@ -19,6 +19,7 @@ from .rpc import Json
 
 _MOST_PAGES = 100
 _HEADER_MISMATCH = -32020
+_LARGE = 1 << 20  # characters
 
 
 class _Relisting(NamedTuple):
@@ -29,9 +30,15 @@ class _Relisting(NamedTuple):
 
 
 class Remote:
-    def __init__(self, endpoint: Endpoint, hear: Callable[[bytes], None]) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        hear: Callable[[bytes], None],
+        hear_large_answer: Callable[[Json], None],
+    ) -> None:
         self._endpoint = endpoint
         self._hear = hear
+        self._hear_large_answer = hear_large_answer
         self._transport: Transport | None = None
         self._early: list[bytes] = []
         self._closing = asyncio.get_running_loop().create_future()
@@ -65,7 +72,8 @@ class Remote:
         if (cancelled := rpc.cancelled(message)) is not None:
             self._retried.discard(cancelled)
         # A header cannot hold half an emoji, though the body can.
-        readable = message if (whole := mended(line)) is line else table(rpc.parse(whole))
+        text = line.decode(errors="replace")
+        readable = message if (whole := mended(text)) is text else table(parsed(whole))
         self._transport.send(Sent(message, line, self._mirror.headers(readable)))
 
     def close(self) -> None:
@@ -73,19 +81,16 @@ class Remote:
             self._closing.set_result(None)
 
     def heard(self, heard: Heard) -> None:
-        # In JSON a line break is only ever space.
-        line, request = heard.data.replace(b"\n", b" ").replace(b"\r", b" "), heard.answers
+        request = heard.answers
         if request is None:
-            self._hear(line)
+            self._pass_on(heard)
             return
-        method, result = request["method"], {}
+        method, result = request["method"], table(heard.message.get("result"))
         if method == "initialize" and not heard.error:
             self._mirror.is_legacy = True
-        elif method == "tools/list":
-            message = table(rpc.parse(line))
-            if "tools" in (result := table(message.get("result"))):
-                result["tools"] = self._mirror.learn(result)
-                line = rpc.dump(message)
+        elif method == "tools/list" and "tools" in result:
+            result["tools"] = self._mirror.learn(result)
+            heard = heard._replace(text=rpc.dump(heard.message).decode())
         is_mismatch = method == "tools/call" and table(heard.error).get("code") == _HEADER_MISMATCH
         if relisting := self._relisting.pop(request["id"], None):
             self._go_on(relisting, result.get("nextCursor"))
@@ -94,7 +99,7 @@ class Remote:
             self._list(_Relisting(request))
         else:
             self._retried.discard(request["id"])
-            self._hear(line)
+            self._pass_on(heard)
 
     def heard_junk(self, what: str) -> None:
         stdio.log(f"The server {what}\n".encode(errors="replace"))
@@ -106,7 +111,15 @@ class Remote:
         usual = rpc.METHOD_NOT_FOUND if failure.status == 404 else rpc.INTERNAL_ERROR
         error = {"code": usual, **(failure.said or {}), "message": text}
         reply = {"jsonrpc": "2.0", "id": request["id"], "error": error}
-        self.heard(Heard(rpc.dump(reply), request, error))
+        self.heard(Heard(rpc.dump(reply).decode(), reply, request, error))
+
+    def _pass_on(self, heard: Heard) -> None:
+        if (
+            heard.answers and len(heard.text) > _LARGE
+        ):  # a line of it would be copied and parsed again
+            self._hear_large_answer(heard.message)
+        else:  # in JSON a line break is only ever space
+            self._hear(heard.text.replace("\n", " ").replace("\r", " ").encode())
 
     def _list(self, relisting: _Relisting, **params: object) -> None:
         meta = {

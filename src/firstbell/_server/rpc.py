@@ -6,15 +6,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from .._files.jsondoc import table
+from .._files.jsondoc import parsed, table
 from .._model import VERSION
-from .._model.starts import LEGACY, MODERN
+from .._model.starts import LEGACY, MODERN, VERSION_KEY
 
 Json = dict[str, Any]
 Id = int | str
 
 HANDSHAKES = ("initialize", "server/discover")
-VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 PARSE_ERROR, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32601, -32602, -32603
 _UNSUPPORTED_VERSION = -32022
 _INFINITY = re.compile(r'("(?:[^"\\]++|\\.)*+")|Infinity')  # strings are stepped over
@@ -22,10 +21,7 @@ _OPENING = {key: re.compile(rb'"%s"\s*:\s*\{' % key.encode()) for key in ("_meta
 
 
 def parse(line: bytes) -> Any:
-    try:
-        return json.loads(line.decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
-        return None
+    return parsed(line.decode("utf-8-sig", "replace"))
 
 
 def dump(message: Json) -> bytes:

@@ -7,6 +7,7 @@ from typing import Protocol
 from .._model.servers import Endpoint
 from .._runtime.mcp.child import Child
 from . import stdio
+from .rpc import Json
 
 
 class Upstream(Protocol):
@@ -18,12 +19,14 @@ class Upstream(Protocol):
     def close(self) -> None: ...
 
 
-def connect(endpoint: Endpoint, hear: Callable[[bytes], None]) -> Upstream:
+def connect(
+    endpoint: Endpoint, hear: Callable[[bytes], None], hear_large_answer: Callable[[Json], None]
+) -> Upstream:
     if endpoint.transport == "stdio":
         return _Local(endpoint, hear)
     from .remote import Remote
 
-    return Remote(endpoint, hear)
+    return Remote(endpoint, hear, hear_large_answer)
 
 
 class _Local:

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from mcp.shared import inbound
 
 from .._files.jsondoc import table
-from .._model.starts import LEGACY
+from .._model.starts import LEGACY, VERSION_KEY
 from . import rpc
 from .rpc import Json
 
 
 def is_modern(request: Json, headers: Iterable[tuple[str, str]]) -> bool:
     named = dict(headers).get(inbound.MCP_PROTOCOL_VERSION_HEADER)
-    return rpc.VERSION_KEY in rpc.meta(request) or named not in (None, *LEGACY)
+    return VERSION_KEY in rpc.meta(request) or named not in (None, *LEGACY)
 
 
 def refusal(request: Json, headers: Iterable[tuple[str, str]]) -> Json | None:

@@ -144,17 +144,13 @@ class Relay:
         return rpc.answer(request, await job.as_task(request))
 
     async def _own_tool(self, request: Json) -> Json:
-        tools, name, arguments = (
-            self.task_tools,
-            rpc.params(request)["name"],
-            rpc.arguments(request),
-        )
-        job = tools.table.get(str(arguments.get("id")))
+        tools, arguments = self.task_tools, rpc.arguments(request)
+        name, job = rpc.params(request)["name"], self._job_of(arguments.get("id"))
         call: Awaitable[Reply | Json]
         # A server's own result is passed on as it came, with its images and its questions.
-        if isinstance(job, RelayedJob) and name == tools.wait:
+        if job and name == tools.wait:
             call = job.collect(request, tools.within)
-        elif isinstance(job, RelayedJob) and name == tools.stop:
+        elif job and name == tools.stop:
             call = job.cancel()
         else:
             call = tools.call(name, arguments)
@@ -205,10 +201,7 @@ class Relay:
         if not all("jsonrpc" in table(each) for each in items(parsed) or [parsed]):
             stdio.log(line)  # a stray print would break a strict client
         elif method is None and sent_id is not None:
-            if sent_id not in self._open:  # some servers answer the id 2 as "2"
-                sent_id = next((key for key in self._open if str(key) == sent_id), sent_id)
-            if sent_id in self._open:  # else it is late, or a second answer
-                self._answered(self._close(sent_id), message, line)
+            self._take_answer(message, line)
         elif method == "notifications/progress" and self._is_progress_of_a_call(message):
             return
         else:
@@ -216,6 +209,13 @@ class Relay:
                 self._note_question(sent_id, is_open=True)
             self._note_question(rpc.cancelled(message), is_open=False)
             stdio.write(line, is_optional=sent_id is None)
+
+    def _take_answer(self, reply: Json, line: bytes | None = None) -> None:
+        sent_id = reply["id"]
+        if sent_id not in self._open:  # some servers answer the id 2 as "2"
+            sent_id = next((key for key in self._open if str(key) == sent_id), sent_id)
+        if sent_id in self._open:  # else it is late, or a second answer
+            self._answered(self._close(sent_id), reply, line)
 
     def _is_progress_of_a_call(self, message: Json) -> bool:
         token = rpc.id_of(rpc.params(message).get("progressToken"))
@@ -233,11 +233,12 @@ class Relay:
             for call in self._questions[asked] if is_open else self._questions.pop(asked):
                 call.watch.note("asked" if is_open else "answered")
 
-    def _answered(self, waiting: _Open, reply: Json, line: bytes) -> None:
+    def _answered(self, waiting: _Open, reply: Json, line: bytes | None) -> None:
         request, result = waiting.request, reply.get("result")
-        has_its_id = reply["id"] == request["id"]
+        if reply["id"] != request["id"]:
+            line = None
         if waiting.call:
-            waiting.call.answer(reply, line if has_its_id else None)
+            waiting.call.answer(reply, line)
         elif self._held is not None and request is self._greeting:
             held, self._held = self._held, None
             for each in (rpc.dump(rpc.notify("initialized")), *held):
@@ -245,7 +246,7 @@ class Relay:
         elif isinstance(result, dict) and (changed := self._adapted(request, result)) is not result:
             stdio.send(reply | {"id": request["id"], "result": changed})
         else:
-            stdio.write(line if has_its_id else rpc.dump(reply | {"id": request["id"]}))
+            stdio.write(line or rpc.dump(reply | {"id": request["id"]}))
 
     def _adapted(self, request: Json, result: Json) -> Json:
         """The same object, if there is no reason to change it."""
@@ -280,7 +281,9 @@ class Relay:
                 self._send(rpc.dump(rpc.notify("cancelled", requestId=sent_id, reason=bell.name)))
 
     def _start(self, *, greet: bool = False) -> None:
-        server = self._server = upstream.connect(self._endpoint, self._from_server)
+        server = self._server = upstream.connect(
+            self._endpoint, self._from_server, self._take_answer
+        )
         self._serving = asyncio.ensure_future(self._serve(server))
         if greet and (greeting := self._greeting):
             self._ask(
@@ -292,12 +295,11 @@ class Relay:
         fault = await server.run()
         self._server = None
         # Some old servers exit at the line after a probe. A new process can have that handshake.
-        greetings = [
-            key for key, each in self._open.items() if each.request["method"] == "initialize"
-        ]
-        again = [
-            self._close(key).request for key in greetings if self._was_probed and not self._greeting
-        ]
+        again = []
+        if self._was_probed and not self._greeting:
+            for sent_id, each in list(self._open.items()):
+                if each.request["method"] == "initialize":
+                    again.append(self._close(sent_id).request)
         self._was_probed = False
         self._fail_all(
             f"{_SERVER} {fault}\nThe outcome of the call is unknown, and it was not retried. The "

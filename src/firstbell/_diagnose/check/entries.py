@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..._config import Config
-from ..._files import disk, editor
+from ..._files import disk, documents
 from ..._files.snapshot import MOST_EDITED_BYTES
 from ..._hosts.host import Host
 from ..._model.errors import FirstbellError
@@ -49,7 +49,7 @@ def _spot(host: Host, server: Server, fault: Fault) -> Spot:
     for written in host.entries(server.name):
         if fault.key[0] in written.fields and host.snapshot.exists(written.path):
             text = disk.decode(host.snapshot.read(written.path, MOST_EDITED_BYTES))
-            doc = editor.parse(written.path, text, written.syntax, editor.EVERY_SLIP)
+            doc = documents.parse(written.path, text, written.syntax, documents.EVERY_SLIP)
             line = doc.line(*written.keys, *fault.key) or server.line
             return Spot(str(fault.key[0]), written.path, line)
     return Spot(str(fault.key[0]), server.path, server.line)

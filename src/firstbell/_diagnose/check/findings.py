@@ -1,6 +1,6 @@
 """Which settings do not do what they seem to."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -49,9 +49,7 @@ def find(config: Config, files: named.Sorted | None) -> Iterator[Found]:
         yield from entries.find(each)
         yield from outrun.find(each, with_routes=each is config)
     if where := config._host.launch.where:
-        yield from _of_variables(
-            _with_variables(config), variables.usual_files(where.project, where.home)
-        )
+        yield from _of_variables(config, list(variables.usual_files(where.project, where.home)))
 
 
 def by_project(
@@ -90,9 +88,7 @@ def _of_named(config: Config, files: named.Sorted) -> Iterator[Found]:
     yield from (Unjudged("unreadable", error) for error in files.unread)
     for path in files.of_layers:
         yield from _of_layer(path)
-    if files.with_variables:
-        hosts = _with_variables(_config.for_every_host(config))
-        yield from _of_variables(hosts, files.with_variables)
+    yield from _of_variables(_config.for_every_host(config), files.with_variables)
     for path in files.unknown:
         yield Unjudged("unknown owner", FirstbellError("", path=path))
 
@@ -114,7 +110,8 @@ def _with_variables(config: Config) -> list[Config]:
     return found
 
 
-def _of_variables(configs: list[Config], files: Iterable[VariableFile]) -> Iterator[Finding]:
+def _of_variables(config: Config, files: list[VariableFile]) -> Iterator[Finding]:
+    owners = _with_variables(config) if files else []
     for file in files:
-        for config in configs:
-            yield from config._host.variable_findings(file)
+        for owner in owners:
+            yield from owner._host.variable_findings(file)

@@ -4,8 +4,8 @@ import os
 from functools import cached_property
 from typing import Any
 
-from ..._files import disk, editor, variables
-from ..._files.editor import Document
+from ..._files import disk, documents, variables
+from ..._files.documents import Document
 from ..._files.jsondoc import table
 from ..._files.snapshot import Snapshot
 from ..._model.edits import Syntax
@@ -78,7 +78,7 @@ class Reader:
         return by_name
 
     def syntax(self, path: str) -> Syntax:
-        return self.spec.syntax or editor.syntax_of(path)
+        return self.spec.syntax or documents.syntax_of(path)
 
     def values(self, setting: Setting, *names: str) -> list[Written]:
         """Wherever a setting is written, highest first. `names` fill its key's ANY_NAMEs."""
@@ -189,7 +189,7 @@ class Reader:
     def _parse(self, path: str, text: str) -> Document:
         if prepare := self.spec.function("text"):
             text = prepare(self, path, text)
-        return editor.parse(path, text, self.syntax(path), self.spec.slips)
+        return documents.parse(path, text, self.syntax(path), self.spec.slips)
 
 
 def filled(key: tuple[str, ...], *names: str) -> tuple[str, ...]:

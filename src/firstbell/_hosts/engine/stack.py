@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..._files.editor import Document
+from ..._files.documents import Document
 from ..._files.jsondoc import Fault, scalar, table
 from ..._model.findings import Spot
 from ..._model.servers import expand

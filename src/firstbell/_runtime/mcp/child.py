@@ -165,6 +165,5 @@ class Child(asyncio.SubprocessProtocol):
             self._lifeline = None
 
 
-def junk(line: bytes) -> str:
-    start = one_line(line[:400].decode(errors="replace"), 200)
-    return f"wrote something that is not JSON-RPC to stdout: {start}"
+def junk(text: str) -> str:
+    return f"wrote something that is not JSON-RPC to stdout: {one_line(text[:400], 200)}"

@@ -65,7 +65,7 @@ def fit(
 
     def judged(text: str, images: int = 0) -> output.Shown:
         produced = output.Produced(
-            output.Sample.of(output.encode(text)),
+            output.Sample.of_text(text, rules.wanted),
             failed=bool(result.get("isError")),
             blocks=len(texts),
             images=images,
@@ -88,7 +88,7 @@ def fit(
     rest_path = store.output(f"{task_id}-rest") if rest else None
     warnings = []
     try:
-        store.save(path, output.encode(text))
+        store.save(path, output.pieces(text))
         if rest_path:
             store.save(rest_path, output.encode(json.dumps(rest, ensure_ascii=False)))
             warnings.append(

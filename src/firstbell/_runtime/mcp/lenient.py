@@ -19,7 +19,7 @@ _BLOCK: TypeAdapter[ContentBlock] = TypeAdapter(ContentBlock)
 
 def sendable(value: Json) -> Json:
     """What the SDK can encode, or a ValueError. If it failed to, it would drop the connection."""
-    return table(from_json(mended(json.dumps(value).encode())))
+    return table(from_json(mended(json.dumps(value))))
 
 
 @asynccontextmanager

@@ -19,6 +19,7 @@ from mcp_types import (
     jsonrpc_message_adapter,
 )
 
+from ..._files.jsondoc import parsed, table
 from ..._model.race import Event
 from ..._model.servers import Endpoint
 from . import helper
@@ -31,6 +32,7 @@ from .remote.ledger import Heard, Json, Sent
 from .remote.transport import Transport
 from .task_calls import TaskCalls
 
+_PROBE_PATIENCE_S, _LOOK_EVERY_S = 2.0, 0.05
 Streams = tuple[Any, Any]
 # Hears of the headers and bytes that answer the requests of the task that sets it.
 NOTE: ContextVar[Callable[[Event], None]] = ContextVar("note", default=lambda _: None)
@@ -49,6 +51,8 @@ class Link:
         self._folder = folder
         self._child: Child | None = None
         self._tasks: TaskCalls | None = None
+        self._probe: asyncio.Task[None] | None = None
+        self.probe_s = 0.0  # spent on a server that ignores the probe for the 2026 protocol
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Streams]:
@@ -83,12 +87,12 @@ class Link:
 
     def heard(self, heard: Heard) -> None:
         try:
-            self._pass_on(jsonrpc_message_adapter.validate_json(heard.data, by_name=False))
+            self._pass_on(jsonrpc_message_adapter.validate_python(heard.message, by_name=False))
         except ValueError:
             if heard.answers:
-                self.failed(heard.answers, FailedError(junk(heard.data)))
+                self.failed(heard.answers, FailedError(junk(heard.text)))
             else:
-                self.heard_junk(junk(heard.data))
+                self.heard_junk(junk(heard.text))
 
     def heard_junk(self, what: str) -> None:
         self.on_junk(what)
@@ -97,6 +101,32 @@ class Link:
         """The failure rides through the SDK in an error's data, where no server could put one."""
         error = ErrorData(code=INTERNAL_ERROR, message=failure.what, data=failure)
         self._pass_on(JSONRPCError(jsonrpc="2.0", id=request["id"], error=error))
+
+    def _heard_line(self, line: bytes) -> None:
+        text = mended(line.decode(errors="replace"))
+        message = parsed(text)
+        if "jsonrpc" in table(message) and "method" not in message:
+            self._stop_timing_the_probe()
+        self.heard(Heard(text, message))
+
+    def _send_line(self, child: Child, sent: Sent) -> None:
+        child.send(sent.data + b"\n")
+        self._stop_timing_the_probe()
+        if sent.method == "server/discover":
+            self._probe = asyncio.ensure_future(self._give_up_on(sent, child))
+
+    async def _give_up_on(self, probe: Sent, child: Child) -> None:
+        """An old server may ignore it, and the SDK would wait 10 s. A slow start does not count."""
+        while child.is_stdin_unread:
+            await asyncio.sleep(_LOOK_EVERY_S)
+        await asyncio.sleep(_PROBE_PATIENCE_S)
+        self.probe_s += _PROBE_PATIENCE_S
+        self.failed(probe.message, FailedError("did not answer"))
+
+    def _stop_timing_the_probe(self) -> None:
+        if self._probe:
+            self._probe.cancel()
+            self._probe = None
 
     def _pass_on(self, message: JSONRPCMessage) -> None:
         if not (self._tasks and self._tasks.takes(message)):
@@ -117,12 +147,13 @@ class Link:
 
     @asynccontextmanager
     async def _stdio(self) -> AsyncIterator[Callable[[Sent], None]]:
-        child = self._child = Child(lambda line: self.heard(Heard(mended(line))), None)
+        child = self._child = Child(self._heard_line, None)
         self._close_at(child.ended)
         await child.start(self._endpoint, self._folder)
         try:
-            yield lambda sent: child.send(sent.data + b"\n")
+            yield lambda sent: self._send_line(child, sent)
         finally:
+            self._stop_timing_the_probe()
             with anyio.CancelScope(shield=True):
                 await child.close()
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..._files import disk
+from ..._files.jsondoc import parsed, table
 from ..._model.errors import FirstbellError
 from ..store import Store
 
@@ -43,40 +44,60 @@ def find(url: str) -> Login | None:
 
 def save(login: Login) -> None:
     os.makedirs(folder(), 0o700, exist_ok=True)
-    forget_token(login.url)
+    _forget_notes(login.url)
     disk.replace(
         _path(login.url), json.dumps({"format": FORMAT, "login": login._asdict()}).encode()
     )
 
 
 def last_token(url: str) -> str | None:
-    """The Authorization header that last worked. It is only a copy, so a bad one is passed over."""
-    with suppress(FirstbellError, ValueError, RecursionError):
-        match json.loads(disk.read(_path(url, "token"))):
-            case {"format": 1, "authorization": str(token)}:
-                return token
-    return None
+    """The Authorization header that last worked."""
+    return _noted(_path(url, "token"), "authorization")
 
 
 def note_token(url: str, token: str) -> None:
     if token != last_token(url) and os.path.exists(_path(url)):
-        with suppress(FirstbellError, OSError):
-            record = {"format": 1, "authorization": token}
-            disk.replace(_path(url, "token"), json.dumps(record).encode())
+        _note(_path(url, "token"), "authorization", token)
 
 
-def forget_token(url: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(_path(url, "token"))
+def last_challenge(url: str) -> str | None:
+    """The WWW-Authenticate header with which a call was last refused."""
+    return _noted(_path(url, "challenge"), "challenge")
+
+
+def note_challenge(url: str, header: str) -> None:
+    _note(_path(url, "challenge"), "challenge", header)
 
 
 def forget(url: str) -> bool:
-    forget_token(url)
+    _forget_notes(url)
     try:
         os.unlink(_path(url))
     except FileNotFoundError:
         return False
     return True
+
+
+def _noted(path: str, key: str) -> str | None:
+    """A note is only a copy, so a bad one is passed over."""
+    with suppress(FirstbellError):
+        record = table(parsed(disk.decode(disk.read(path))))
+        if record.get("format") == FORMAT and isinstance(text := record.get(key), str):
+            return text
+    return None
+
+
+def _note(path: str, key: str, text: str) -> None:
+    with suppress(FirstbellError, OSError):
+        Store().prepare()
+        os.makedirs(folder(), 0o700, exist_ok=True)
+        disk.replace(path, json.dumps({"format": FORMAT, key: text}).encode())
+
+
+def _forget_notes(url: str) -> None:
+    for ending in ("token", "challenge"):
+        with suppress(FileNotFoundError):
+            os.unlink(_path(url, ending))
 
 
 def _path(url: str, ending: str = "json") -> str:

@@ -16,7 +16,6 @@ from mcp import Client
 from mcp.client.oauth import (
     BrowserAuth,
     Challenge,
-    FileOAuthStore,
     OAuthApp,
     OAuthError,
     RegisteredClient,
@@ -33,6 +32,7 @@ from .. import bugs
 from ..store import Store
 from . import logins, tls
 from .logins import Login
+from .token_store import TokenStore
 
 _NAME = "firstbell"
 _USER = "local"  # as `BrowserAuth` files its tokens
@@ -53,7 +53,7 @@ def stored(login: Login) -> UserAuth:
 
 async def sign_in(login: Login, scopes: Sequence[str], port: int | None) -> Login:
     try:
-        challenge = await _challenge(login.url)
+        challenge = await _challenge(login.url) or _met_by_a_call(login.url)
         if login.client_id and not _document(login) and not login.issuer:
             found = await stored(Login(login.url)).discover()
             login = login._replace(issuer=str(found.authorization_server.issuer))
@@ -135,6 +135,13 @@ async def _challenge(url: str) -> Challenge | None:
     return challenges[0] if challenges else None
 
 
+def _met_by_a_call(url: str) -> Challenge | None:
+    """Some servers list their tools to anyone, and say where to sign in only at a call."""
+    header = logins.last_challenge(url)
+    response = httpx2.Response(401, headers={"www-authenticate": header or ""})
+    return Challenge.from_response(response, url) if header else None
+
+
 def _settings(login: Login) -> ServerSettings:
     if not (login.client_id and login.issuer):
         return ServerSettings()
@@ -152,9 +159,9 @@ def _document(login: Login) -> str | None:
     return login.client_id if is_url and not login.secret else None
 
 
-def _store() -> FileOAuthStore:
+def _store() -> TokenStore:
     Store().prepare()
-    return FileOAuthStore(logins.folder(), encryption_key=None)
+    return TokenStore()
 
 
 def _http() -> httpx2.AsyncClient:

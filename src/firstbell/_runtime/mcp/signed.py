@@ -1,15 +1,14 @@
 """Adds the user's stored login to a remote server's requests, and says how to get one."""
 
-import json
 import shlex
 from typing import TYPE_CHECKING
 
 import httpx2
 
+from ..._files.jsondoc import parsed, table
 from ..._model.servers import Endpoint
 from . import logins
 from .logins import Login
-from .remote.failures import FailedError
 
 if TYPE_CHECKING:
     from mcp.client.oauth import OAuthError, UserAuth
@@ -23,6 +22,8 @@ class Signer:
         self._login: Login | None = None
         self._auth: UserAuth | None = None
         self._scopes: list[str] = []  # all that the next sign-in should ask for
+        self._challenge = ""  # the latest WWW-Authenticate header
+        self._noted_token = ""
 
     async def send(self, http: httpx2.AsyncClient, request: httpx2.Request) -> httpx2.Response:
         """The login is looked up each time, so that a sign-in takes effect with no restart."""
@@ -41,9 +42,19 @@ class Signer:
             response = await http.send(request, stream=True, auth=self._auth)
         except OAuthError as error:
             return await self._refusal(error, self._auth, request)
-        if response.is_success and (token := response.request.headers.get("authorization")):
+        token = response.request.headers.get("authorization", "")
+        if response.is_success and token != self._noted_token:
             logins.note_token(login.url, token)
+            self._noted_token = token
         return response
+
+    async def hear(self, response: httpx2.Response) -> None:
+        """Of each response, even one that the SDK keeps to itself."""
+        if header := response.headers.get("www-authenticate"):
+            self._challenge = header
+            is_for_login = response.status_code == 401 and not self._has_own_header()
+            if is_for_login and not _is_part_of_a_start(response.request):
+                logins.note_challenge(self._endpoint.url, header)  # `login` calls no tool
 
     def advice(self) -> str:
         if self._has_own_header():
@@ -75,19 +86,21 @@ class Signer:
         self, error: "OAuthError", auth: "UserAuth", request: httpx2.Request
     ) -> httpx2.Response:
         """The SDK raises where the user must sign in again, and keeps the response to itself."""
-        from mcp.client.oauth import AuthorizationRequiredError
+        from mcp.client.oauth import AuthorizationRequiredError, Challenge
 
         from . import oauth
 
         if isinstance(error, AuthorizationRequiredError):
             asked = error.challenge.params if error.challenge else {}
         elif error.error_code == "insufficient_scope":  # of a client that signs in with a secret
-            what = "wants a scope that this login lacks. Run `firstbell login` again, with --scope"
-            raise FailedError(what, "refused", 403)
+            refusal = httpx2.Response(403, headers={"www-authenticate": self._challenge})
+            challenge = Challenge.from_response(refusal, self._endpoint.url)
+            asked = {**(challenge.params if challenge else {}), "error": "insufficient_scope"}
         else:
             raise oauth.unusable(error, self._endpoint.url)
         if wanted := asked.get("scope", "").split():
-            self._scopes = list(dict.fromkeys([*(await auth.status()).scopes, *wanted]))
+            given = self._login.scope.split() if self._login else []
+            self._scopes = list(dict.fromkeys([*given, *(await auth.status()).scopes, *wanted]))
         status = 403 if asked.get("error") == "insufficient_scope" else 401
         return httpx2.Response(status, request=request)
 
@@ -96,4 +109,4 @@ class Signer:
 
 
 def _is_part_of_a_start(request: httpx2.Request) -> bool:
-    return not request.content or json.loads(request.content).get("method") in _STARTING
+    return not request.content or table(parsed(request.content.decode())).get("method") in _STARTING

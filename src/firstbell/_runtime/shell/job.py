@@ -32,6 +32,7 @@ _KEEPER_PATIENCE = 6.0  # past its own grace, and its patience with the unkillab
 _NO_CAP = 2**62
 _NOTHING = output.Sample.of(b"")
 _RENDERED_AT_ONCE = 1 << 14  # more is rendered in a thread, so that it holds up no timer
+_RENDERING_S = 0.2  # that even a stopped command gets
 _LONGEST_ARGUMENT = 30_000  # characters, each of up to 4 bytes; Linux allows 128 KiB
 
 
@@ -95,6 +96,7 @@ class BashJob(Job):
         # Whether the keeper is to report output. That costs a message for each few milliseconds.
         self._watched = any(timer.binding != "wall" for timer in plan.timers)
         self._line: Line | None = None
+        self._ran_s = 0.0  # until its process ended
         self._patience: asyncio.TimerHandle | None = None
         carries = call.cwd is None and _MAY_CHANGE_FOLDER.search(call.command)
         self._marker = self.path + ".pwd" if carries else None
@@ -166,6 +168,7 @@ class BashJob(Job):
                 self._wake_readers()
                 return
             line.hear = self._line = None
+            self._ran_s = self.watch.elapsed
             self.watch.close()
             if self._patience:
                 self._patience.cancel()
@@ -221,9 +224,16 @@ class BashJob(Job):
                 return disk.sample(self.path, self.plan.output.wanted, size)
             from ..tools.reading import plain_sample
 
-            return plain_sample(self.path, self.plan.output.wanted, size or _NO_CAP)
+            return plain_sample(self.path, self.plan.output.wanted, size or _NO_CAP, self._is_late)
         except FirstbellError as error:
             return f"The output is lost: {error}" if size else _NOTHING
+
+    def _is_late(self) -> bool:
+        """Whether rendering the output would hold up a stop, or a timer that is due."""
+        if self.watch.elapsed < self._ran_s + _RENDERING_S:
+            return False
+        due = self.watch.upcoming()
+        return self.stopping or (due is not None and due[0] <= 0)
 
     def _partly_saved(self, size: int, saved: int, head: bytes, tail: bytes) -> output.Sample:
         start, wanted = _NOTHING, self.plan.output.wanted
@@ -289,7 +299,7 @@ class BashJob(Job):
             return None
         if not self.stopping:
             return _CutShort("failed", "The process that kept the command was ended from outside.")
-        heading = notices.stopped(self.bell, self.watch.elapsed)
+        heading = notices.stopped(self.bell, self._ran_s or self.watch.elapsed)
         bell = self.bell.name if self.bell else None
         if bell == "bash.timeout" and self.plan.why_stopped:
             heading += (

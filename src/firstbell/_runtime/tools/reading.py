@@ -8,6 +8,7 @@ import codecs
 import math
 import os
 import sys
+from collections.abc import Callable, Iterator
 from subprocess import DEVNULL, PIPE
 from typing import NamedTuple, Protocol, Self
 
@@ -20,6 +21,7 @@ from . import pager
 PAGE = 20_000  # characters
 SEARCH_S = 20.0
 _CHUNK = 1 << 18
+_RENDERED_PIECE, _LAST_RENDERED = 1 << 15, 1 << 16
 
 
 class Growing(Protocol):
@@ -104,20 +106,31 @@ async def read(
     return Page(text, start + len(text) if more else None)
 
 
-def plain_sample(path: str, wanted: int, size: int) -> output.Sample:
+def plain_sample(path: str, wanted: int, size: int, is_late: Callable[[], bool]) -> output.Sample:
     """The two ends of what a terminal would show of a file's first `size` bytes."""
-    decoder, screen = codecs.getincrementaldecoder("utf-8")("replace"), terminal.Screen()
-    head, tail, total, unread = b"", b"", 0, size
-    with disk.open_regular(path) as file:
-        ended = False
-        while not ended:
-            data = file.read(min(unread, _CHUNK))
-            unread, ended = unread - len(data), not data
-            text = screen.feed(decoder.decode(data, final=ended))
-            shown = output.encode(text + screen.close() if ended else text)
-            head += shown[: wanted - len(head)]
-            tail, total = (tail + shown)[-wanted:], total + len(shown)
+    head, tail, total = b"", b"", 0
+    for text in _rendered(path, size, is_late):
+        shown = output.encode(text)
+        head += shown[: wanted - len(head)]
+        tail, total = (tail + shown)[-wanted:], total + len(shown)
     return output.Sample(head, tail, total)
+
+
+def _rendered(path: str, size: int, is_late: Callable[[], bool]) -> Iterator[str]:
+    """A runaway display takes a second a megabyte. Once it is late, only the end is still read."""
+    decoder, screen = codecs.getincrementaldecoder("utf-8")("replace"), terminal.Screen()
+    with disk.open_regular(path) as file:
+        unread = min(size, os.fstat(file.fileno()).st_size)
+        while data := file.read(min(unread, _RENDERED_PIECE)):
+            unread -= len(data)
+            yield screen.feed(decoder.decode(data))
+            if unread > _LAST_RENDERED and is_late():
+                skipped, unread = unread - _LAST_RENDERED, _LAST_RENDERED
+                yield f"{screen.close()}\n[{skipped} bytes left out here. All are in {path}]\n"
+                file.seek(skipped, os.SEEK_CUR)
+                decoder.reset()
+                screen = terminal.Screen()
+    yield screen.feed(decoder.decode(b"", final=True)) + screen.close()
 
 
 async def _search(path: str, offset: int, limit: int, pattern: str, within: float) -> str:

@@ -6,13 +6,14 @@ from typing import cast
 
 import httpx2
 
+from ...._files.jsondoc import parsed
 from ...._model.errors import FirstbellError
 from ...._model.servers import Endpoint
 from .. import child, tls
 from ..signed import Signer
 from . import failures
 from .failures import FailedError
-from .ledger import error_of, parse
+from .ledger import error_of
 
 EVENTS = "text/event-stream"
 _MOST_REDIRECTS = 5
@@ -29,7 +30,7 @@ _BEFORE_SENDING = (
 class RefusalError(FailedError):
     """An HTTP error status, with the start of its body."""
 
-    def __init__(self, failure: FailedError, body: bytes) -> None:
+    def __init__(self, failure: FailedError, body: str) -> None:
         super().__init__(failure.what, failure.fate, failure.status, failure.said)
         self.body = body
 
@@ -42,6 +43,7 @@ class Client:
             headers=dict(endpoint.headers),
             verify=tls.context(),
             timeout=None,
+            event_hooks={"response": [self._signer.hear]},
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
         )
 
@@ -78,11 +80,11 @@ class Client:
             raise failures.of_error(error, self.url) from error
 
     async def _refusal(self, response: httpx2.Response) -> RefusalError:
-        body = b""
+        body = ""
         if not has_events(response):
             with suppress(FailedError):
                 body = await body_of(response, _MOST_ERROR_BYTES)
-        said = error_of(parse(body))
+        said = error_of(parsed(body))
         return RefusalError(
             failures.of_status(response.status_code, said, self._signer.advice()), body
         )
@@ -101,7 +103,7 @@ def tell_of_bytes(response: httpx2.Response, on_bytes: Callable[[], None]) -> No
     response.stream = _Told(cast(httpx2.AsyncByteStream, response.stream), on_bytes)
 
 
-async def body_of(response: httpx2.Response, most: int | None = None) -> bytes:
+async def body_of(response: httpx2.Response, most: int | None = None) -> str:
     body, most = bytearray(), most or child.MOST_MESSAGE_BYTES
     try:
         async for chunk in response.aiter_bytes():
@@ -110,7 +112,7 @@ async def body_of(response: httpx2.Response, most: int | None = None) -> bytes:
                 raise _too_large()
     except httpx2.RequestError as error:
         raise FailedError(failures.CUT) from error
-    return bytes(body)
+    return body.decode("utf-8-sig", "replace")
 
 
 async def events_of(response: httpx2.Response) -> AsyncGenerator[httpx2.ServerSentEvent]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, NamedTuple, Protocol
 
-from ...._files.jsondoc import items, table
+from ...._files.jsondoc import items, parsed, table
 from ...._model.race import Event
 from ... import bugs
 from ..child import junk
@@ -31,7 +31,8 @@ class Sent(NamedTuple):
 
 
 class Heard(NamedTuple):
-    data: bytes
+    text: str
+    message: Json  # the text's value
     answers: Json | None = None  # the request
     error: Json | None = None
 
@@ -64,16 +65,15 @@ class Ledger:
         for request in list(self._open.values()):
             request.note(event)
 
-    def hear(self, data: bytes, asked: Sent | None = None) -> None:
+    def hear(self, text: str, asked: Sent | None = None) -> None:
         """An answer that comes in the response to `asked` is to that, unless it names another."""
-        data = mended(data.removeprefix(b"\xef\xbb\xbf"))
-        parsed = parse(data)
-        if batch := items(parsed):
+        text = mended(text.removeprefix("\ufeff"))
+        value = parsed(text)
+        if batch := items(value):
             for message in batch:
-                self._hear(table(message), json.dumps(message).encode(), asked)
-        elif data.strip():
-            parsed = _outline(table(parsed))  # a large result is not kept twice
-            self._hear(parsed, data, asked)
+                self._hear(table(message), json.dumps(message), asked)
+        elif text and not text.isspace():
+            self._hear(table(value), text, asked)
 
     def fail(self, request: Sent, failure: FailedError) -> None:
         if not self.awaits(request):
@@ -81,7 +81,7 @@ class Ledger:
         said, status = failure.said, failure.status
         if said and 400 <= status < 500 and status not in UNAUTHORIZED:  # the server's own answer
             error = said | {"message": f"{said['message']} (HTTP {status})"}
-            self.hear(json.dumps({"jsonrpc": "2.0", "error": error}).encode(), request)
+            self.hear(json.dumps({"jsonrpc": "2.0", "error": error}), request)
         else:
             self.forget(request.message["id"])
             self._listener.failed(request.message, failure)
@@ -102,19 +102,20 @@ class Ledger:
         if not task.cancelled() and isinstance(error := task.exception(), Exception):
             bugs.log(error, "reading from a remote server")
 
-    def _hear(self, message: Json, data: bytes, asked: Sent | None) -> None:
+    def _hear(self, message: Json, text: str, asked: Sent | None) -> None:
         error = error_of(message)
         is_answer = isinstance(message.get("result"), dict) or error is not None
         if message.get("jsonrpc") != "2.0" or not (is_answer or "method" in message):
-            self._listener.heard_junk(junk(data))
+            self._listener.heard_junk(junk(text))
         elif not is_answer:
-            self._listener.heard(Heard(data))
+            self._listener.heard(Heard(text, message))
         elif (request := self._asked(message.get("id")) or asked) and self.awaits(request):
             own_id = request.message["id"]
             self.forget(own_id)
             if repr(message.get("id")) != repr(own_id):
-                data = json.dumps(table(parse(data)) | {"id": own_id}).encode()
-            self._listener.heard(Heard(data, request.message, error))
+                message = message | {"id": own_id}
+                text = json.dumps(message)
+            self._listener.heard(Heard(text, message, request.message, error))
 
     def _asked(self, given: object) -> Sent | None:
         """Some servers answer the id 2 as "2"."""
@@ -124,19 +125,8 @@ class Ledger:
         return self._open.get(given) or next(alike, None)
 
 
-def parse(data: bytes) -> object:
-    try:
-        return json.loads(data)
-    except (ValueError, RecursionError):
-        return None
-
-
 def error_of(message: object) -> Json | None:
     match message:
         case {"error": {"code": int(), "message": str()} as error}:
             return dict(error)
     return None
-
-
-def _outline(message: Json) -> Json:
-    return message | {"result": {}} if isinstance(message.get("result"), dict) else message

@@ -55,7 +55,7 @@ class OldSse:
             async with opened:
                 async for event in events:
                     if event.event == "message":
-                        self._ledger.hear(event.data.encode())
+                        self._ledger.hear(event.data)
         except FailedError as error:
             failure = error
         self._ledger.end(failure)

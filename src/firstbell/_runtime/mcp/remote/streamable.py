@@ -13,16 +13,16 @@ from typing import TypeGuard
 
 import httpx2
 
-from ...._files.jsondoc import table
+from ...._files.jsondoc import parsed, table
 from . import client, failures
 from .client import EVENTS, Client, RefusalError
 from .failures import FailedError
-from .ledger import Json, Ledger, Sent, parse
+from .ledger import Json, Ledger, Sent
 
 _SESSION, _VERSION = "mcp-session-id", "mcp-protocol-version"
 _POSTED = {"accept": f"application/json, {EVENTS}", "content-type": "application/json"}
 # The specification says 404. Many servers say 400, which has other causes too.
-_ABOUT_THE_SESSION = re.compile(rb"session|not initiali[sz]ed", re.IGNORECASE)
+_ABOUT_THE_SESSION = re.compile(r"session|not initiali[sz]ed", re.IGNORECASE)
 _OUTAGE = (0, 502, 503, 504)  # with no status at all, as when the connection is refused
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
 _RESUME_PATIENCE = 20.0
@@ -52,7 +52,7 @@ class Streamable:
             answer, session = await self._greet(sent)
             if "result" in answer:
                 self._handshake, self._session = sent, session
-            self._ledger.hear(json.dumps({"jsonrpc": "2.0"} | answer).encode(), sent)
+            self._ledger.hear(json.dumps({"jsonrpc": "2.0"} | answer), sent)
             if self._ledger.awaits(sent):
                 raise FailedError("answered `initialize` with something that is not JSON-RPC")
             return
@@ -153,7 +153,7 @@ class Streamable:
                 if event.retry is not None:
                     place.pause = min(max(event.retry, 50), 60_000) / 1000
                 if event.event == "message":
-                    self._ledger.hear(event.data.encode(), request)
+                    self._ledger.hear(event.data, request)
                 if request and not self._ledger.awaits(request):
                     return
 
@@ -205,15 +205,15 @@ class Streamable:
 
 async def _first_answer(response: httpx2.Response, ledger: Ledger) -> Json:
     if not client.has_events(response):
-        if answer := table(parse(await client.body_of(response))):
+        if answer := table(parsed(await client.body_of(response))):
             return answer
         raise _no_answer(response)
     async with aclosing(client.events_of(response)) as events:
         async for event in events:
-            message = table(parse(data := event.data.encode()))
+            message = table(parsed(event.data))
             if "result" in message or "error" in message:
                 return message
-            ledger.hear(data)
+            ledger.hear(event.data)
     raise FailedError(failures.CUT)
 
 
@@ -224,7 +224,7 @@ def _no_answer(response: httpx2.Response) -> FailedError:
 
 
 def _looks_forgotten(failure: FailedError) -> bool:
-    body = failure.body if isinstance(failure, RefusalError) else b""
+    body = failure.body if isinstance(failure, RefusalError) else ""
     return failure.status == 404 or (
         failure.status == 400 and bool(_ABOUT_THE_SESSION.search(body))
     )

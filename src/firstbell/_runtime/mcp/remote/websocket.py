@@ -83,5 +83,5 @@ class Socket:
     async def _listen(self, socket: ClientConnection) -> None:
         with suppress(ConnectionClosed):
             async for data in socket:
-                self._ledger.hear(data.encode() if isinstance(data, str) else data)
+                self._ledger.hear(data if isinstance(data, str) else data.decode(errors="replace"))
         self._ledger.end(FailedError("closed the connection"))
