@@ -94,7 +94,15 @@ async def test_an_argument_that_cannot_be_encoded_harms_no_other_call(serve, con
 async def test_odd_bytes_lose_no_result_and_a_lost_one_is_explained(serve, connect):
     remote = serve()
     async with connect(remote.url) as session:
-        for name in ("gzip", "marked", "marked event", "junk first", "two lines", "batch"):
+        for name in (
+            "gzip",
+            "marked",
+            "marked event",
+            "junk first",
+            "two lines",
+            "long lines",
+            "batch",
+        ):
             assert await call(session, name) == "half \ufffd", name
         assert "a web page" in await call(session, "page")
         assert "The call was not run" in await call(session, "forbidden")

@@ -21,12 +21,18 @@ GREETING = {
 DONE = {"tools": [], "content": [{"type": "text", "text": "done"}]}
 OWN_ERRORS = {"no order 12": 404, "browser session 7 has expired": 400, "forbidden": 403}
 JSON, EVENTS = "application/json", "text/event-stream"
+SPACE = b" " * (2 << 20)
 ODD_BODIES = {
     "gzip": (JSON, {"content_encoding": "gzip"}, gzip.compress),
     "marked": (JSON, {}, lambda data: b"\xef\xbb\xbf" + data),
     "marked event": (EVENTS, {}, lambda data: b"\xef\xbb\xbfdata: %s\n\n" % data),
     "junk first": (EVENTS, {}, lambda data: b"data: keepalive\n\ndata: %s\n\n" % data),
     "two lines": (EVENTS, {}, lambda data: b"data: {\r\ndata: %s\r\n\r\n" % data[1:]),
+    "long lines": (
+        EVENTS,
+        {},
+        lambda data: b"data: {%s\rdata:%s\r\n\r\n" % (SPACE, SPACE + data[1:]),
+    ),
     "batch": (JSON, {}, lambda data: b"[%s]" % data),
     "cut": (EVENTS, {}, lambda data: b": waiting\n\n"),
     "page": ("text/html", {}, lambda data: b"<html>"),

@@ -31,6 +31,7 @@ _GROUPS = {
     },
     "If you write MCP servers": {
         "compare": "Say on which clients a call survives.",
+        "measure": "Find the timeouts of proxies that you cannot read.",
         "probe": "Be a slow server, to find a client's limits.",
     },
     "If you build agents": {

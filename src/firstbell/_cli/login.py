@@ -41,7 +41,7 @@ def command(
     \b
       firstbell login https://example.com/mcp
     """
-    login = Login(url := servers.http_url(url))
+    login = Login(url := servers.http_endpoint(url).url)
     if client_id:
         secret = os.environ.get(SECRET) or None
         login = Login(url, client_id, secret, in_browser=browser or not secret)

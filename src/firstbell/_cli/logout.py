@@ -16,5 +16,5 @@ def command(url: str) -> None:
     """
     from .._runtime.mcp import oauth
 
-    was_in = asyncio.run(oauth.sign_out(servers.http_url(url)))
+    was_in = asyncio.run(oauth.sign_out(servers.http_endpoint(url).url))
     out.text("Signed out." if was_in else "No login is stored for that URL.")

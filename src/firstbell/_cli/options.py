@@ -114,8 +114,8 @@ def where(
             multiple=True,
             metavar="FILE|FOLDER|JDBC-URL",
             hidden=not predicts,
-            help="An nginx, Kubernetes or JDBC layer on the call's path, outermost first. "
-            "Repeatable. - reads stdin.",
+            help="A layer on the call's path, outermost first: nginx, Kubernetes, JDBC, or what "
+            "`measure --json` saved. Repeatable. - reads stdin.",
         ),
     ]
 

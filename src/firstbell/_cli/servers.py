@@ -12,15 +12,16 @@ from .._model.errors import FirstbellError
 from .._model.servers import Endpoint, expand
 from .options import Verb
 
+header_option = click.option(
+    "--header",
+    "headers",
+    multiple=True,
+    metavar="H",
+    help="'Name: value'. ${VAR} is expanded, which keeps a token out of the process list.",
+)
 _OPTIONS = (
     click.option("--url", metavar="URL", help="A remote server, in place of a server's command."),
-    click.option(
-        "--header",
-        "headers",
-        multiple=True,
-        metavar="H",
-        help="'Name: value'. ${VAR} is expanded, which keeps a token out of the process list.",
-    ),
+    header_option,
     click.option(
         "--transport",
         type=click.Choice(["http", "sse", "ws"]),
@@ -56,11 +57,11 @@ def transport_of(url: str) -> str:
     return "ws" if url.startswith("ws") else "http"
 
 
-def http_url(written: str) -> str:
-    endpoint = _remote(written, (), None)
+def http_endpoint(written: str, headers: tuple[str, ...] = ()) -> Endpoint:
+    endpoint = _remote(written, headers, None)
     if endpoint.transport == "ws":
-        raise FirstbellError("signing in is for http:// and https:// servers")
-    return endpoint.url
+        raise FirstbellError("this command takes an http:// or https:// URL")
+    return endpoint
 
 
 def tool_arguments(given: str | None) -> Any:

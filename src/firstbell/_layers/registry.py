@@ -14,7 +14,7 @@ from . import folder
 
 # Each has `claims`, `recognises`, `alone`, `read` and a module `symptoms`. The first to claim a
 # file wins.
-LAYERS = ("kubernetes", "jdbc", "nginx")
+LAYERS = ("measured", "kubernetes", "jdbc", "nginx")
 _MOST_FILES = 20_000
 _SKIPPED = ("node_modules", "venv", "target", "__pycache__")
 

@@ -67,6 +67,8 @@ class Hop(NamedTuple):
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     unmodelled: tuple[str, ...] = ()  # why timers may be missing, so that no end is certain
+    known_for: float = math.inf  # of a longer call, `beyond` is one more such reason
+    beyond: str = ""
     next_url: str | None = None
     database: bool = False  # the server's heartbeats do not pass through it
     dormant: frozenset[str] = frozenset()  # timers that the described call cannot reach

@@ -76,6 +76,8 @@ class Race:
         """When the timer rings if nothing more happens; None while it is not counting."""
         count, quirks, latest = BINDINGS[timer.binding], timer._quirks, self._latest
         start = latest.get("moved" if quirks.from_move else count.starts)
+        if quirks.from_headers:
+            start = latest.get("headers")
         if start is None and quirks.covers_connect:
             start = latest.get("connecting")
         moves, idle = timer.action == "background", timer.binding is Binding.IDLE

@@ -79,6 +79,7 @@ class Cause(NamedTuple):
     host: str = ""  # the host whose files can confirm it
     role: str = ""  # such as bash.timeout, if that is not its name
     is_author: bool = False  # of words that other programs pass on
+    only_if_here: bool = False  # it is no suspect unless the configuration has its timer
 
     @property
     def name_in_plans(self) -> str:

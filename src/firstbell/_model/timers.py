@@ -46,6 +46,7 @@ class Quirks(NamedTuple):
     poll: float = 0  # looked at only this often
     earliest: float = 0  # it never rings sooner than this
     from_move: bool = False  # it counts from the move to the background
+    from_headers: bool = False  # it counts from the response's headers
     covers_connect: bool = False  # it also counts while the handshake waits for its headers
     socket: bool = False  # it is the transport's, so any timer of the call wins a tie with it
     unnoticed: bool = False  # once headers have arrived, its bell loses the answer in silence

@@ -33,6 +33,9 @@ def predict(config: Config, subject: Subject, given: Behaviour, ending: Ending) 
     bells = path.race(hops, call, AS_ASSUMED, background=plan.background)
     stop = bells[-1] if bells and bells[-1].timer.action == "stop" else None
     ends = stop.at if stop else call.connect_takes + call.takes
+    for at, hop in enumerate(hops):
+        if ends - call.connect_takes > hop.known_for:
+            hops[at] = hop._replace(unmodelled=(*hop.unmodelled, hop.beyond))
     unknowns = tuple(dict.fromkeys(unknown for hop in hops for unknown in hop.unknowns))
     risks = [risk for hop in hops for risk in hop.risks]
     starts_in = max(call.connect_takes, subject.wrapper.starts_in if subject.wrapper else 0)

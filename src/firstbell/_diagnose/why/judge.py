@@ -141,6 +141,7 @@ class Judge:
 
     def _candidates(self, seen: Sighting) -> list[Cause]:
         causes = [self._as_named_here(cause) for cause in seen.causes]
+        causes = [cause for cause in causes if not cause.only_if_here or self._is_here(cause)]
         marked = [cause for cause in causes if cause.host and self._is_marked(cause.host)]
         authors = [cause for cause in causes if cause.is_author]
         own = [cause for cause in causes if self.is_own(cause)]

@@ -1,6 +1,6 @@
 """HTTP requests with the user's headers and login, and no limit but that on a message's size."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing, suppress
 from typing import cast
 
@@ -28,11 +28,11 @@ _BEFORE_SENDING = (
 
 
 class RefusalError(FailedError):
-    """An HTTP error status, with the start of its body."""
+    """An HTTP error status, with its headers and the start of its body."""
 
-    def __init__(self, failure: FailedError, body: str) -> None:
+    def __init__(self, failure: FailedError, headers: Mapping[str, str], body: str) -> None:
         super().__init__(failure.what, failure.fate, failure.status, failure.said)
-        self.body = body
+        self.headers, self.body = headers, body
 
 
 class Client:
@@ -86,7 +86,9 @@ class Client:
                 body = await body_of(response, _MOST_ERROR_BYTES)
         said = error_of(parsed(body))
         return RefusalError(
-            failures.of_status(response.status_code, said, self._signer.advice()), body
+            failures.of_status(response.status_code, said, self._signer.advice()),
+            response.headers,
+            body,
         )
 
 
@@ -109,25 +111,13 @@ async def body_of(response: httpx2.Response, most: int | None = None) -> str:
         async for chunk in response.aiter_bytes():
             body += chunk
             if len(body) > most:
-                raise _too_large()
+                raise too_large()
     except httpx2.RequestError as error:
         raise FailedError(failures.CUT) from error
     return body.decode("utf-8-sig", "replace")
 
 
-async def events_of(response: httpx2.Response) -> AsyncGenerator[httpx2.ServerSentEvent]:
-    """They end quietly where the stream breaks, since a break and an end have the same cure."""
-    response.encoding = "utf-8-sig"
-    try:
-        async for event in httpx2.EventSource(response, max_event_size=child.MOST_MESSAGE_BYTES):
-            yield event
-    except httpx2.SSEError:
-        raise _too_large() from None
-    except httpx2.RequestError:
-        return
-
-
-def _too_large() -> FailedError:
+def too_large() -> FailedError:
     return FailedError(f"sent a message of over {child.MOST_MESSAGE_BYTES >> 20} MiB")
 
 

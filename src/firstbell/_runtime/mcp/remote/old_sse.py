@@ -8,6 +8,7 @@ import httpx2
 
 from . import client, failures
 from .client import EVENTS, Client
+from .events import events_of
 from .failures import FailedError
 from .ledger import Ledger, Sent
 
@@ -26,7 +27,7 @@ class OldSse:
             if not client.has_events(response):
                 raise FailedError("answered with no event stream")
             client.tell_of_bytes(response, lambda: self._ledger.note_all("byte"))
-            events = await opened.enter_async_context(aclosing(client.events_of(response)))
+            events = await opened.enter_async_context(aclosing(events_of(response)))
             self._posts_to = await _where_to_post(events, response.url)
             self._ledger.spawn(self._listen(events, opened.pop_all()))
 

@@ -16,6 +16,7 @@ import httpx2
 from ...._files.jsondoc import parsed, table
 from . import client, failures
 from .client import EVENTS, Client, RefusalError
+from .events import events_of
 from .failures import FailedError
 from .ledger import Json, Ledger, Sent
 
@@ -146,7 +147,7 @@ class Streamable:
     async def _read_events(
         self, response: httpx2.Response, place: _Place, request: Sent | None
     ) -> None:
-        async with aclosing(response), aclosing(client.events_of(response)) as events:
+        async with aclosing(response), aclosing(events_of(response)) as events:
             async for event in events:
                 if _fits_a_header(event.id):
                     place.event = event.id
@@ -208,7 +209,7 @@ async def _first_answer(response: httpx2.Response, ledger: Ledger) -> Json:
         if answer := table(parsed(await client.body_of(response))):
             return answer
         raise _no_answer(response)
-    async with aclosing(client.events_of(response)) as events:
+    async with aclosing(events_of(response)) as events:
         async for event in events:
             message = table(parsed(event.data))
             if "result" in message or "error" in message:
