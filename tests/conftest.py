@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from helpers import FIRSTBELL, SERVERS, Project
@@ -15,6 +16,7 @@ SLOW = (
     "server/",
     "cli/test_run",
     "cli/test_compare",
+    "cli/test_measure",
     "test_agreement",
     "test_docs",
     "test_examples",
@@ -97,6 +99,17 @@ def connect(request, project):
         return fb.Session(fb.Config(servers={"s": entry}))
 
     return session
+
+
+@pytest.fixture
+def probe(project):
+    with subprocess.Popen(
+        project.argv("probe", "--http=0"), stderr=subprocess.PIPE, text=True
+    ) as process:
+        process.url = process.stderr.readline().split()[-1]
+        process.port = urlsplit(process.url).port
+        yield process
+        process.kill()
 
 
 def pytest_collection_modifyitems(items):

@@ -115,11 +115,16 @@ def read(
     launch = _launch(host or registry.DEFAULT, mode)._replace(where=where, variables=where.environ)
     config = only(registry.start(launch))
     config._every_host = host is None
-    if given := several(via):
-        from ._layers import registry as layers
-
-        config._layers = tuple(map(layers.read_each if each_layer else layers.read, given))
+    config._layers = layers(via, each=each_layer)
     return config
+
+
+def layers(via: PathLike | Iterable[PathLike], *, each: bool = False) -> "tuple[Layer, ...]":
+    if not (given := several(via)):
+        return ()
+    from ._layers import registry as known
+
+    return tuple(map(known.read_each if each else known.read, given))
 
 
 def plan(config: Config, call: Bash | Tool, transport: str | None = None) -> Plan:

@@ -1,5 +1,3 @@
-import subprocess
-
 import httpx2
 import pytest
 from helpers import PROBE
@@ -7,16 +5,6 @@ from helpers import PROBE
 import firstbell as fb
 
 pytestmark = pytest.mark.anyio
-
-
-@pytest.fixture
-def probe(project):
-    with subprocess.Popen(
-        project.argv("probe", "--http=0"), stderr=subprocess.PIPE, text=True
-    ) as process:
-        process.url = process.stderr.readline().split()[-1]
-        yield process
-        process.kill()
 
 
 def call(**arguments):
@@ -58,3 +46,34 @@ def test_a_web_page_cannot_reach_it(probe):
         httpx2.post(probe.url, json=call(), headers={"origin": "https://example.com"}).status_code
         == 403
     )
+
+
+def test_with_a_token_only_the_health_check_is_open(project, monkeypatch, request):
+    refused = project.run("probe", "--http=0", "--bind=0.0.0.0")
+    assert refused.returncode == 2 and "FIRSTBELL_PROBE_TOKEN" in refused.stderr
+    monkeypatch.setenv("FIRSTBELL_PROBE_TOKEN", "open sesame")
+    url = request.getfixturevalue("probe").url
+
+    def post(token, **arguments):
+        return httpx2.post(
+            url, json=call(**arguments), headers={"authorization": f"Bearer {token}"}
+        )
+
+    assert httpx2.get(url.removesuffix("mcp")).status_code == 200
+    assert [httpx2.get(url).status_code, post("open").status_code] == [401, 401]
+    assert "Finished" in post("open sesame").text
+    assert "at most 1h" in post("open sesame", takes="2h").text
+    assert "up to 2000000" in post("open sesame", output_chars=3_000_000).text
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"takes": "100h"},
+        {"pad": 10**6},
+        {"tag": "x" * 65},
+        {"takes": "1h", "keepalive_every": 0.001, "pad": 60_000},
+    ],
+)
+def test_a_call_past_a_cap_is_refused(probe, arguments):
+    assert httpx2.post(probe.url, json=call(**arguments)).json()["result"]["isError"]

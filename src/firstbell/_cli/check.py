@@ -25,13 +25,7 @@ def _known_codes(ctx: click.Context, _: click.Parameter, given: tuple[str, ...])
 
 @click.command("check")
 @click.option("--fix", "mend", is_flag=True, help="Make the edits that are certain, and list them.")
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["text", "github"]),
-    default="text",
-    help="github prints workflow annotations.",
-)
+@options.output_format
 @click.option(
     "--ignore",
     multiple=True,

@@ -58,6 +58,27 @@ mode = click.option(
     show_default=True,
     help="How the host is run.",
 )
+project = click.option("--project", default=".", metavar="DIR", help="The project's folder.")
+managed_dir = click.option(
+    "--managed-dir",
+    metavar="DIR",
+    help="Read managed settings from here, not from the system's folder.",
+)
+via = click.option(
+    "--via",
+    multiple=True,
+    metavar="FILE|FOLDER|JDBC-URL",
+    help="A layer on the call's path, outermost first: nginx, Kubernetes, JDBC, or what "
+    "`measure --json` saved. Repeatable. - reads stdin.",
+)
+_unused_via = click.option("--via", multiple=True, hidden=True)
+output_format = click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "github"]),
+    default="text",
+    help="github prints workflow annotations.",
+)
 # A verb that reads no settings accepts this all the same, so that one set of flags serves them all.
 ignored_managed_dir = click.option("--managed-dir", hidden=True, expose_value=False)
 
@@ -81,7 +102,7 @@ def where(
 ) -> Callable[[Verb], Verb]:
     """Add the options that say what to read, and hand the verb a `config`.
 
-    So that one set of flags serves every verb, one that runs calls accepts `--via` and ignores it.
+    So that one set of flags serves every verb, one that runs calls accepts `--via`, with a warning.
     With `every_host`, a verb that is given no `--host` looks at every host that is here.
     `edits` names the options with which it edits the hosts' files, and so reads them as they are.
     """
@@ -98,32 +119,26 @@ def where(
             ),
         ),
         mode,
-        click.option("--project", default=".", metavar="DIR", help="The project's folder."),
+        project,
         click.option("--settings", metavar="FILE|JSON", help="Settings above the project's own."),
         click.option(
             "--mcp-config", multiple=True, metavar="FILE", help="More MCP servers. Repeatable."
         ),
         click.option("--strict-mcp-config", is_flag=True, help="Use no other servers than those."),
-        click.option(
-            "--managed-dir",
-            metavar="DIR",
-            help="Read managed settings from here, not from the system's folder.",
-        ),
-        click.option(
-            "--via",
-            multiple=True,
-            metavar="FILE|FOLDER|JDBC-URL",
-            hidden=not predicts,
-            help="A layer on the call's path, outermost first: nginx, Kubernetes, JDBC, or what "
-            "`measure --json` saved. Repeatable. - reads stdin.",
-        ),
+        managed_dir,
+        via if predicts else _unused_via,
     ]
 
     def decorate(verb: Verb) -> Verb:
         @functools.wraps(verb)
         def with_config(**given: Any) -> None:
             names = ("project", "host", "mode", "settings", "mcp_config", "managed_dir", "via")
-            given["via"] = given["via"] if predicts else ()
+            if given["via"] and not predicts:
+                given["via"] = ()
+                out.error(
+                    "--via is ignored here, as a real call meets the real path. `explain` and "
+                    "`compare` predict with it."
+                )
             is_editing = any(given[name] for name in edits)
             if (every_host or is_editing) and not is_given("host"):
                 given["host"] = None

@@ -84,7 +84,7 @@ def unconfigured(config: Config, call: Tool, transport: str) -> Subject:
 def again(config: Config, subject: Subject) -> Subject:
     """The same call under another configuration."""
     if isinstance(subject.call, Tool) and not subject.is_configured:
-        return unconfigured(config, subject.call, subject.transport)
+        return unconfigured(config, subject.call, subject.transport)._replace(route=subject.route)
     return of(config, subject.call) if subject.call else subject
 
 

@@ -1,9 +1,20 @@
 """One real call, as it was recorded: when each thing arrived, and what the result was."""
 
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from .measured import Page
 from .race import Event
+
+ANY_BYTE: tuple[Event, ...] = ("headers", "byte", "progress")
+
+
+class Loss(NamedTuple):
+    """Why a call that was sent has no answer."""
+
+    kind: Literal["status", "closed", "given up", "other"]
+    said: str  # to follow "The server"
+    page: Page | None = None
 
 
 class Observed(NamedTuple):
@@ -20,6 +31,24 @@ class Observed(NamedTuple):
     images: int
     declared: int | None
     error: bool
+    loss: Loss | None = None
+    is_json_reply: bool = False  # and not an event stream
+    unbuffered: bool = False  # it carried `X-Accel-Buffering: no`
+    stray: str = ""  # the first output that was no message
+    probe_s: float = 0  # spent waiting for an answer to the probe, and not in `connect_s`
+
+    @property
+    def keepalives(self) -> int:
+        """Bytes that came alone: with no headers, progress or result."""
+        others = [self.takes_s, *(at for at, event in self.events if event != "byte")]
+        times = [at for at, event in self.events if event == "byte"]
+        if len(times) > 1000:  # a flood is no keep-alive
+            return 0
+        return sum(all(abs(at - other) > 0.1 for other in others) for at in times)
+
+    @property
+    def last_silence_s(self) -> float:
+        return self.takes_s - max((at for at, _ in self.events), default=0)
 
     def longest_gap(self, *kinds: Event) -> float:
         times = [at for at, event in self.events if event in kinds]
@@ -30,9 +59,20 @@ class Observed(NamedTuple):
             "connect_s": round(self.connect_s, 3),
             "first_byte_s": round(self.first_byte_s, 3),
             "takes_s": round(self.takes_s, 3),
-            "longest_silence_s": round(self.longest_gap("headers", "byte", "progress"), 3),
+            "longest_silence_s": round(self.longest_gap(*ANY_BYTE), 3),
             "longest_without_progress_s": round(self.longest_gap("progress"), 3),
             "progress": self.progress,
             "chars": len("\n".join(self.texts) or self.structured),
             "error": self.error,
+            "cut": self._cut_as_json(),
+        }
+
+    def _cut_as_json(self) -> dict[str, Any] | None:
+        if self.loss is None:
+            return None
+        streamed = 200 if any(event == "headers" for _, event in self.events) else None
+        return {
+            "after_s": round(self.takes_s, 3),
+            "status": self.loss.page.status if self.loss.page else streamed,
+            "silence_s": round(self.last_silence_s, 3),
         }

@@ -78,6 +78,7 @@ class OutputRules:
     cap: Limit | None = None  # a command that prints more is killed
     declarable: Cut | None = None  # replaces the cuts of a valid text, at a size the tool declares
     structured_wins: bool = False
+    structured_wins_with: str = ""  # or else, with which of the host's models it does
     between_blocks: str = "\n"
     exit_is_valid: Callable[[str, int], bool] = _zero_is_valid
 

@@ -131,7 +131,7 @@ def race(
     hops: Sequence[Hop], call: Behaviour, flipped: Flipped, *, background: bool = False
 ) -> list[Bell]:
     """Each hop races against the call as it sees it. The first stop on any hop ends them all."""
-    stream = Stream(call, UNBUFFERED in flipped)
+    stream = Stream(call, call.unbuffered or UNBUFFERED in flipped)
     bells: list[Bell] = []
     for hop in reversed(hops):
         seen = stream.behaviour

@@ -4,6 +4,8 @@ import math
 from typing import NamedTuple
 
 from .path import Stream, Unknown
+from .race import Event
+from .timeline import Behaviour
 
 IDEMPOTENT = Unknown("the request is a POST", "the request is a GET, PUT or DELETE")
 HTTP2 = Unknown("the client speaks HTTP/1.1", "the client speaks HTTP/2")
@@ -24,6 +26,8 @@ class Buffering(NamedTuple):
         passed = unbuffered and self.passes_header
         if not self.on or (unbuffered and self.obeys_header):
             return Stream(call, passed)
+        if call.recorded:
+            return Stream(self._replayed(call), passed)
         # Headers wait for the first bytes of the body that are let through.
         every = min(call.progress_every, call.keepalive_every)
         if self.holds:
@@ -35,6 +39,22 @@ class Buffering(NamedTuple):
             keepalive_every=max(call.keepalive_every, every),
         )
         return Stream(held, passed)
+
+    def _replayed(self, call: Behaviour) -> Behaviour:
+        """A real call's events, of which only those that fill the buffer get through."""
+        passed: list[tuple[float, Event]] = []
+        waiting: dict[Event, None] = {}
+        filled = 0
+        for at, event in call.recorded:
+            if event != "headers":
+                waiting[event] = None
+                filled += _PROGRESS_BYTES if event == "progress" else _KEEPALIVE_BYTES
+            if filled >= self.holds:
+                passed += [(at, kind) for kind in waiting]
+                waiting, filled = {}, 0
+        if self.holds_headers:
+            call = call._replace(first_byte=passed[0][0] if passed else call.takes)
+        return call._replace(recorded=tuple(passed))
 
 
 def attempts(servers: int, tries: int, budget: float, each: float) -> int:

@@ -25,6 +25,7 @@ class Behaviour(NamedTuple):
     progress_every: float = math.inf
     keepalive_every: float = math.inf
     recorded: tuple[tuple[float, Event], ...] = ()  # a real call's events, in place of the beats
+    unbuffered: bool = False  # it is known to send `X-Accel-Buffering: no`
 
 
 class Bell(NamedTuple):

@@ -202,6 +202,9 @@ def _when(other: Variation, is_tool: bool) -> str:
         case "progress":
             does = "reports progress" if is_tool else "sends output"
             return f"it {does} every {durations.show(other.every)}"
+        case "keep-alives":
+            every = durations.show(other.every)
+            return f"the server sends a keep-alive every {every}, as both official SDKs do"
         case "no headers":
             return "it sends no headers until it is done"
         case "slow to read":

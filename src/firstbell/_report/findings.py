@@ -74,17 +74,24 @@ def in_files(count: int, titles: list[str]) -> str:
 
 
 def annotation(finding: Finding) -> str:
+    level = "notice" if finding.severity == "note" else finding.severity
+    said = f"{finding.message} {finding.suggestion}"
+    return workflow_command(level, f"firstbell {finding.code}", said, finding.path, finding.line)
+
+
+def workflow_command(
+    level: str, title: str, said: str, path: str | None = None, line: int | None = None
+) -> str:
     def quoted(text: str, special: str) -> str:
         return "".join(f"%{ord(c):02X}" if c in special else c for c in escape(text))
 
-    fields = {"title": f"firstbell {finding.code}"}
-    if finding.path:
-        fields = {"file": os.path.relpath(finding.path), "line": str(finding.line or 1), **fields}
-    level = "notice" if finding.severity == "note" else finding.severity
+    fields = {"title": title}
+    if path:
+        fields = {"file": os.path.relpath(path), "line": str(line or 1), **fields}
     properties = ",".join(
         f"{key}={quoted(value, '%:,' + chr(10))}" for key, value in fields.items()
     )
-    return f"::{level} {properties}::" + quoted(f"{finding.message} {finding.suggestion}", "%\n")
+    return f"::{level} {properties}::" + quoted(said, "%\n")
 
 
 def _worded(found: Found) -> Finding:

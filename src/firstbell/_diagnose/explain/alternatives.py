@@ -18,6 +18,7 @@ from ..subject import Subject
 from .prediction import Variation
 
 BEAT = 10.0  # seconds: how often a call is supposed to report progress
+SDK_KEEPALIVE = 15.0  # how often a server on either official SDK sends a keep-alive
 
 
 def of_other_calls(
@@ -39,6 +40,18 @@ def of_other_calls(
             odd = subjects.of(config, Bash(command))
             others.append(Variation(played(odd, call), "odd command", command_does=does))
     yield from (other for other in others if _differ(other.bells, bells))
+
+
+def of_keepalives(subject: Subject, call: Behaviour, bells: Sequence[Bell]) -> Iterator[Variation]:
+    """A call that is silent as its author sees it may not be so on the wire."""
+    is_silent = call.keepalive_every == math.inf and not (call.first_byte or call.recorded)
+    is_cut_on_the_way = bells and any(
+        bells[-1].timer in hop.timers for hop in subject.route(AS_ASSUMED)
+    )
+    if is_silent and is_cut_on_the_way:
+        others = played(subject, call._replace(keepalive_every=SDK_KEEPALIVE))
+        if _differ(others, bells):
+            yield Variation(others, "keep-alives", SDK_KEEPALIVE)
 
 
 def of_other_start(subject: Subject, call: Behaviour, bells: Sequence[Bell]) -> Iterator[Variation]:

@@ -49,6 +49,7 @@ def predict(config: Config, subject: Subject, given: Behaviour, ending: Ending) 
         steps=advice.to_finish(config, subject, call, ending),
         variations=(
             *alternatives.of_other_calls(config, subject, call, bells),
+            *alternatives.of_keepalives(subject, call, bells),
             *alternatives.of_other_start(subject, call, bells),
             *alternatives.of_other_worlds(subject, call, unknowns, bells),
         ),

@@ -14,7 +14,9 @@ class Variation(NamedTuple):
     """What rings if something is otherwise. `kind` says what."""
 
     bells: list[Bell]
-    kind: Literal["progress", "no headers", "odd command", "slow to read", "assumptions"]
+    kind: Literal[
+        "progress", "keep-alives", "no headers", "odd command", "slow to read", "assumptions"
+    ]
     every: float = 0  # seconds between reports of progress, or that a start then has
     command_does: str = ""
     unknowns: tuple[Unknown, ...] = ()  # that are taken to be wrong

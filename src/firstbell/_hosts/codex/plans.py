@@ -44,7 +44,9 @@ def for_the_model(reader: Reader, plan: Plan, call: Bash | Tool, server: str) ->
             plan, unavailable="tool_timeout_sec is so large that Codex aborts every call."
         )
     if model.writes_scripts:
-        return _with_output(reader, plan, model)
+        plan = _with_output(reader, plan, model)
+        direct = f"a model that calls tools directly, such as {reader.rule('direct_models')[0]}"
+        return replace(plan, output=replace(plan.output, structured_wins_with=direct))
     return _with_tools_output(reader, plan, model, server, call.name)
 
 

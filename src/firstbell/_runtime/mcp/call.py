@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 
 import anyio
@@ -18,7 +19,7 @@ from .. import bugs
 from ..store import Store
 from . import content, lenient
 from .connection import Connection
-from .link import NOTE
+from .link import EARS, Ears
 from .remote.failures import OUTCOMES, FailedError, Fate
 from .tool_job import ToolJob
 
@@ -36,7 +37,8 @@ class ClientJob(ToolJob):
         self._connect_s = 0.0
         self._fault = ""
         self._junk = ""
-        self._fate: Fate = "unknown"
+        self._failure: FailedError | None = None
+        self._response: Mapping[str, str] = {}  # its HTTP headers
         connection.callers.add(self)
         self._drive(self._perform())
 
@@ -46,6 +48,15 @@ class ClientJob(ToolJob):
     def fail(self, fault: str) -> None:
         self._fault = self._fault or fault
         self._interrupt()
+
+    @property
+    def _fate(self) -> Fate:
+        if not self._requested:
+            return "never sent"
+        return self._failure.fate if self._failure else "unknown"
+
+    def _note_response(self, headers: Mapping[str, str]) -> None:
+        self._response = headers
 
     def _interrupt(self) -> None:
         self._scope.cancel()
@@ -65,8 +76,8 @@ class ClientJob(ToolJob):
                 if error.data:  # such as a page that the user must visit first
                     text += f"\n{json.dumps(error.data, ensure_ascii=False, default=str)}"
                 return self._result({"content": [{"type": "text", "text": text}], "isError": True})
-            failure = connection.link.failure(error)
-            self._fault, self._fate = self._fault or failure.what, failure.fate
+            self._failure = connection.link.failure(error)
+            self._fault = self._fault or self._failure.what
             connection.retire()
         finally:
             connection.leave(self)
@@ -97,7 +108,7 @@ class ClientJob(ToolJob):
 
     async def _request(self, client: Client) -> CallToolResult | None:
         connection, call = self._connection, self._call
-        NOTE.set(self.watch.note)
+        EARS.set(Ears(self.watch.note, self._note_response))
         self._requested, self._connect_s = True, self.watch.elapsed
         self._sent()
         if connection.endpoint.transport in ("stdio", "ws"):
@@ -115,7 +126,7 @@ class ClientJob(ToolJob):
             more = f" The first {spent} went on connecting.{more}"
         if self.stopping:
             return self._stopped(was_sent=self._requested, more=more)
-        outcome = OUTCOMES[self._fate if self._requested else "never sent"]
+        outcome = OUTCOMES[self._fate]
         return Result(
             "failed", f"{server} {self._fault}. {outcome}{more}", elapsed_s=self._elapsed()
         )

@@ -3,10 +3,10 @@
 import asyncio
 import json
 import math
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import anyio
 from mcp import MCPError
@@ -34,8 +34,15 @@ from .task_calls import TaskCalls
 
 _PROBE_PATIENCE_S, _LOOK_EVERY_S = 2.0, 0.05
 Streams = tuple[Any, Any]
-# Hears of the headers and bytes that answer the requests of the task that sets it.
-NOTE: ContextVar[Callable[[Event], None]] = ContextVar("note", default=lambda _: None)
+
+
+class Ears(NamedTuple):
+    note: Callable[[Event], None] = lambda _: None
+    on_response: Callable[[Mapping[str, str]], None] = lambda _: None
+
+
+# They hear of the headers and bytes that answer the requests of the task that sets them.
+EARS: ContextVar[Ears] = ContextVar("ears", default=Ears())  # noqa: B039
 
 
 class Link:
@@ -180,7 +187,7 @@ class _Outbox:
     async def send(self, item: SessionMessage) -> None:
         data = item.message.model_dump_json(by_alias=True, exclude_unset=True).encode()
         headers = getattr(item.metadata, "headers", None) or {}
-        self._write(Sent(json.loads(data), data, headers, NOTE.get()))
+        self._write(Sent(json.loads(data), data, headers, *EARS.get()))
 
     async def aclose(self) -> None:
         """The link closes the transport."""

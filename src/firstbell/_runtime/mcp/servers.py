@@ -1,7 +1,7 @@
 """A session's MCP servers: each is connected at its first call, and kept."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from ... import _config
@@ -76,26 +76,35 @@ class Servers:
     def _prepare(self, config: Config, call: Tool) -> tuple[Endpoint, Plan]:
         if endpoint := self._given.get(call.server):
             return endpoint, _config.plan(config, call, endpoint.transport)
-        server = config._host.server(call.server)
-        refusal = ""
-        if server.fault:
-            refusal = f"the server {server.name!r} is not loaded: {server.fault}"
-        elif server.from_project and server.name not in self._options.trust:
-            refusal = (
-                f"the server {server.name!r} is defined by the project's files. Read its entry, "
-                f"then allow it with --trust {server.name} (in Python, Session(trust=[...]))"
-            )
-        if refusal:
-            raise FirstbellError(refusal, path=server.path, line=server.line)
+        endpoint = trusted_endpoint(config, call.server, self._environ, self._options.trust)
         plan = _config.plan(config, call)
         if plan.unavailable:
             raise FirstbellError(plan.unavailable)
-        endpoint = config._host.endpoint(server.name, self._environ)
-        if endpoint.headers_helper and server.path and server.name not in self._options.trust:
-            raise FirstbellError(
-                f"the server {server.name!r} gets its headers from a command. Read its "
-                f"headersHelper, then allow it with --trust {server.name}",
-                path=server.path,
-                line=server.line,
-            )
         return endpoint, plan
+
+
+def trusted_endpoint(
+    config: Config, name: str, environ: Mapping[str, str], trust: Collection[str]
+) -> Endpoint:
+    """A configured server as its host would start it, if that is allowed."""
+    server = config._host.server(name)
+
+    def refusal(said: str) -> FirstbellError:
+        return FirstbellError(
+            f"the server {server.name!r} {said}", path=server.path, line=server.line
+        )
+
+    if server.fault:
+        raise refusal(f"is not loaded: {server.fault}")
+    if server.from_project and server.name not in trust:
+        raise refusal(
+            "is defined by the project's files. Read its entry, then allow it with "
+            f"--trust {server.name} (in Python, Session(trust=[...]))"
+        )
+    endpoint = config._host.endpoint(server.name, environ)
+    if endpoint.headers_helper and server.path and server.name not in trust:
+        raise refusal(
+            "gets its headers from a command. Read its headersHelper, then allow it with "
+            f"--trust {server.name}"
+        )
+    return endpoint

@@ -20,6 +20,7 @@ class Sent(NamedTuple):
     data: bytes
     headers: Mapping[str, str] = {}
     note: Callable[[Event], None] = lambda _: None  # hears of its headers and bytes
+    on_response: Callable[[Mapping[str, str]], None] = lambda _: None  # gets those headers
 
     @property
     def method(self) -> object:

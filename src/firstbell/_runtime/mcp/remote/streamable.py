@@ -121,6 +121,7 @@ class Streamable:
         self, response: httpx2.Response, request: Sent, session: dict[str, str]
     ) -> None:
         request.note("headers")
+        request.on_response(response.headers)
         client.tell_of_bytes(response, lambda: request.note("byte"))
         if not client.has_events(response):
             self._ledger.hear(await client.body_of(response), request)
