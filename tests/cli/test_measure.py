@@ -188,5 +188,5 @@ def test_a_bad_file_is_refused_at_its_line(project, changed, said, line):
 def test_why_suspects_it_only_where_it_is_named(project):
     cut = ["curl: (18) transfer closed with outstanding read data remaining", "--after=45s"]
     via = project.write("path.json", SAVED | {"idle_s": 45})
-    assert project.json("why", *cut, "--via", via)["incidents"][0]["cause"] == "path.idle"
+    assert project.json("why", *cut, "--via", via)["incidents"][0]["causes"][0] == "path.idle"
     assert "path." not in project.ask("why", *cut, "--json").stdout

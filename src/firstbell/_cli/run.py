@@ -37,6 +37,9 @@ from . import options, outcome, servers
     help="What a command's timeout does, whatever the command.",
 )
 @click.option("--stdin", "passes_stdin", is_flag=True, help="Pass this input on to the command.")
+@click.option(
+    "--tty", is_flag=True, help="Give the command a terminal. `tasks write` types into it."
+)
 @options.as_json
 @click.argument("words", nargs=-1, metavar="[-- COMMAND...]")
 @options.where("firstbell", predicts=False)
@@ -54,6 +57,7 @@ def command(
     background: bool,
     on_timeout: Action | None,
     passes_stdin: bool,
+    tty: bool,
     as_json: bool,
     words: tuple[str, ...],
 ) -> None:
@@ -72,14 +76,16 @@ def command(
     given = {}
     if words and not (server or tool or arguments or url):
         line = words[0] if len(words) == 1 else shlex.join(words)
-        call = Bash(line, timeout=timeout, idle=idle, background=background, on_timeout=on_timeout)
+        call = Bash(
+            line, timeout=timeout, idle=idle, background=background, on_timeout=on_timeout, tty=tty
+        )
     elif tool and bool(server) != bool(words or url):
         if on_timeout:
             raise click.UsageError(
                 "--on-timeout is for commands: a tool's --timeout always stops it."
             )
-        if passes_stdin:
-            raise click.UsageError("--stdin is for commands: a tool takes --arguments.")
+        if passes_stdin or tty:
+            raise click.UsageError("--stdin and --tty are for commands: a tool takes --arguments.")
         if not server:
             server = _name_of(words, url)
             given[server] = servers.endpoint(words, url, headers, transport)

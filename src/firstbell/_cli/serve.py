@@ -6,8 +6,12 @@ from . import options
 
 @click.command("serve")
 @options.answer_within
+@click.option(
+    "--interactive", is_flag=True, help="Offer a terminal, and task_write to type into it."
+)
+@click.option("--keep-env", is_flag=True, help="Let exported variables carry over between calls.")
 @options.where("firstbell", if_broken="defaults", predicts=False)
-def command(config: Config, answer_within: float) -> None:
+def command(config: Config, answer_within: float, interactive: bool, keep_env: bool) -> None:
     """Serve the Bash tool and its tasks to an MCP client, on stdio.
 
     This is not a sandbox: the client can run whatever you can.
@@ -19,4 +23,4 @@ def command(config: Config, answer_within: float) -> None:
 
     from .._server.serve import serve
 
-    asyncio.run(serve(config, answer_within))
+    asyncio.run(serve(config, answer_within, interactive=interactive, keep_env=keep_env))

@@ -15,7 +15,7 @@ from . import options, out, outcome
 @options.ignored_managed_dir
 @click.pass_context
 def command(ctx: click.Context, as_json: bool) -> None:
-    """List the calls that `run` moved to the background.
+    """List the calls that `run` moved to the background, and those that are detached.
 
     \b
       firstbell tasks
@@ -67,6 +67,20 @@ def stop(task_id: str, as_json: bool) -> None:
 def show(task_id: str, as_json: bool) -> None:
     """Show a task's result, or its latest output."""
     outcome.report(Records().show(task_id), as_json)
+
+
+@command.command()
+@click.argument("task_id", metavar="ID")
+@click.argument("line")
+@click.option("--no-enter", is_flag=True, help="Type only that, as for a single key.")
+@options.ignored_managed_dir
+def write(task_id: str, line: str, no_enter: bool) -> None:
+    """Type a line into the terminal of a task that has one."""
+    import asyncio
+
+    from .._runtime.detached.stored import Supervised
+
+    asyncio.run(Supervised(Store(), task_id).write(line if no_enter else f"{line}\n"))
 
 
 @command.command()

@@ -8,6 +8,7 @@ from .._config import Config
 from .._model import wrapping
 from .._model.calls import Tool
 from .._model.durations import show
+from .._runtime import require_posix
 from . import options, servers
 
 
@@ -34,6 +35,11 @@ from . import options, servers
 @click.option(
     "--leave", multiple=True, metavar="TOOL", help="Relay this tool untouched. Repeatable."
 )
+@click.option(
+    "--detach",
+    is_flag=True,
+    help="Let a call that got a task id outlive the client, for a later wrap of the same server.",
+)
 @options.as_json
 @click.argument("words", nargs=-1, metavar="[-- SERVER...]")
 @options.where("firstbell", if_broken="defaults", predicts=False, edits=("install", "uninstall"))
@@ -52,6 +58,7 @@ def command(
     idle: float | None,
     prefix: str,
     leave: tuple[str, ...],
+    detach: bool,
     as_json: bool,
     words: tuple[str, ...],
 ) -> None:
@@ -84,6 +91,7 @@ def command(
             for word in (flag, show(limit))
         ]
         more += [word for tool in leave for word in ("--leave", tool)]
+        more += ["--detach"] if detach else []
         within = answer_within if options.is_given("answer_within") else None
         installing.run(config, name, within, more if install else None, diff=diff, as_json=as_json)
         return
@@ -97,8 +105,16 @@ def command(
     endpoint = servers.endpoint(words, url, headers, transport)
     plan = _config.plan(config, Tool("wrapped", "", timeout=timeout, idle=idle), wrapping.TRANSPORT)
 
+    stand_in = None
+    if detach:
+        require_posix("--detach needs")
+        from .._server import parting
+
+        stand_in = parting.part()
+
     import asyncio
 
     from .._server.wrap import Relay
 
-    asyncio.run(Relay(endpoint, plan, wrapping.answer_early(answer_within), prefix, leave).run())
+    early = wrapping.answer_early(answer_within)
+    asyncio.run(Relay(endpoint, plan, early, prefix, leave, stand_in).run())

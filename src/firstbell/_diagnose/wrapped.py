@@ -87,7 +87,7 @@ def invocation(words: Sequence[str]) -> Invocation | None:
         flag, equals, value = rest.pop(0).partition("=")
         if flag == "--":
             break
-        takes_a_value = flag != "--strict-mcp-config"
+        takes_a_value = flag not in ("--strict-mcp-config", "--detach")
         if takes_a_value and not equals and rest:
             value = rest.pop(0)
         options.append((flag, value))

@@ -19,6 +19,7 @@ class Bash:
     """A shell command. `idle` stops it after that many seconds without output.
 
     `cwd` is relative to the project. `env` is added to the session's, and None removes a name.
+    `tty` gives it a terminal to type into. With `detach` it outlives the session and the program.
     `env` and `stdin` may hold secrets, so they are not shown when the call is printed.
     """
 
@@ -31,14 +32,13 @@ class Bash:
     cwd: str | PathLike | None = None
     env: Mapping[str, str | None] | None = field(default=None, repr=False, hash=False)
     stdin: str | bytes | None = field(default=None, repr=False)
+    tty: bool = False
+    detach: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.command, str) or "\0" in self.command:
             raise FirstbellError("a command is a string with no NUL character")
-        if self.cwd is not None:
-            folder = self.cwd.__fspath__() if isinstance(self.cwd, PathLike) else self.cwd
-            if not _is_a_c_string(folder):
-                raise FirstbellError("cwd is the path of a folder")
+        require_folder(self.cwd)
         if not isinstance(self.stdin, str | bytes | None):
             raise FirstbellError("stdin is text or bytes")
         require_environment(self.env, may_remove=True)
@@ -66,6 +66,13 @@ class Tool:
             raise FirstbellError("a tool's arguments are a JSON object")
         durations.require("timeout", self.timeout)
         durations.require("idle", self.idle)
+
+
+def require_folder(cwd: object) -> None:
+    if cwd is not None and not _is_a_c_string(
+        cwd.__fspath__() if isinstance(cwd, PathLike) else cwd
+    ):
+        raise FirstbellError("cwd is the path of a folder")
 
 
 def require_action(on_timeout: object) -> None:

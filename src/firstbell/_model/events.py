@@ -1,7 +1,7 @@
 """What a session tells the program that it runs in, and asks of it."""
 
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from .calls import Bash, Tool
@@ -42,8 +42,14 @@ class Question:
 
 @dataclass(frozen=True)
 class ToolInfo:
-    """One of a server's tools. `input_schema` is the JSON Schema of its arguments."""
+    """One of a server's tools. `input_schema` is the JSON Schema of its arguments.
+
+    `annotations` are the server's own hints, by the protocol's names, such as `destructiveHint`.
+    """
 
     name: str
     description: str
     input_schema: Mapping[str, Any]
+    _: KW_ONLY
+    annotations: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    output_schema: Mapping[str, Any] | None = field(default=None, compare=False)

@@ -11,7 +11,8 @@ class _Job(Protocol):
     @property
     def id(self) -> str: ...
 
-    async def wait(self, *, timeout: float | None = None) -> "Result": ...
+    async def wait(self, *, timeout: float | None = None, until: str | None = None) -> "Result": ...
+    async def write(self, text: str) -> None: ...
     async def stop(self) -> "Result": ...
     async def read(self, offset: int, limit: int | None, pattern: str | None) -> str: ...
     def stream(self) -> AsyncIterator[str]: ...
@@ -35,12 +36,17 @@ class Task:
     def id(self) -> str:
         return self._job.id
 
-    async def wait(self, *, timeout: float | None = None) -> "Result":
+    async def wait(self, *, timeout: float | None = None, until: str | None = None) -> "Result":
         """The final result or, after `timeout` seconds, a `background` one with the latest output.
 
-        Cancelling the wait leaves the task running.
+        With `until`, a pattern as in `read`, that also comes once the output matches. The search
+        goes on from the end of the last match. Cancelling the wait leaves the task running.
         """
-        return await self._job.wait(timeout=timeout)
+        return await self._job.wait(timeout=timeout, until=until)
+
+    async def write(self, text: str) -> None:
+        """Type into the task's terminal. "\\n" is Enter, "\\x03" Ctrl-C, and "\\x04" Ctrl-D."""
+        await self._job.write(text)
 
     async def stop(self) -> "Result":
         """End the task, and give its final result."""

@@ -21,7 +21,18 @@ _INVISIBLE = re.compile(
 _MOVE = re.compile(r"(\r|\x08|\x1b\[[0-?]*[ -/]*[ABCDGJK])")
 _LINE_MOVE = re.compile(r"\x1b\[([0-9]*)([EF])")
 _UNFINISHED = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[\]P_^X][^\x07\x1b\n]*\x1b?|[ -/]*)\Z")
+_LONGEST_PROMPT = 300
+_PROMPT = (
+    r"(?i)(?:[?:>$#\u203a\u276f]|^\.\.\.|^\(\w+\)|[\[(][a-z]+(?:[/|,] ?[a-z?]+)+[\])])\s*$"
+    r"|[?:] [\[(][^\])]{0,60}[\])] $|press (?:enter|return|any key)"
+)
 _ANY_CONTROL = re.compile(r"[\x00\x07\x08\r\x0e\x0f\x1b]")
+
+
+def prompt(text: str) -> str:
+    """The last line, if it is unfinished and ends as a question to the user does."""
+    line = render(text).rpartition("\n")[2][-_LONGEST_PROMPT:]
+    return line.strip() if re.search(_PROMPT, line) else ""
 
 
 def render(text: str) -> str:

@@ -5,8 +5,6 @@ import sys
 from .._model.errors import MachineError
 
 
-def require_posix() -> None:
+def require_posix(what: str = "shell commands and their tasks need") -> None:
     if sys.platform == "win32":
-        raise MachineError(
-            "shell commands and their tasks need Linux, macOS or WSL; MCP calls do not"
-        )
+        raise MachineError(f"{what} Linux, macOS or WSL; MCP calls do not")

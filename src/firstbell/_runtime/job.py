@@ -6,84 +6,52 @@ timers run on. A subclass does the work, reports events to `watch`, and calls `f
 """
 
 import asyncio
-import os
-from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Coroutine
+from abc import abstractmethod
+from collections.abc import Coroutine
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
-from .._model import durations
 from .._model.events import Kind
 from .._model.plan import Plan
-from .._model.results import Result, Task
+from .._model.results import Result
 from .._model.timers import Timer
 from . import notices
+from .handle import Handle
 from .store import Store
 from .watch import Watch
 
 
-class Job(ABC):
+class Job(Handle):
     what: str  # as a receipt calls it
 
     def __init__(self, store: Store, plan: Plan) -> None:
+        super().__init__(store)
         self.plan = plan
         self.watch = Watch(plan.timers, self._rang)
         self.warnings = plan.warnings  # every result of the job starts with these
         self.moved = False
-        self.is_task = False  # someone holds its task, so its output is kept
-        self.waits = 0  # how often a model has waited for it
         self.stopping = False
-        self.observer: Callable[..., None] | None = None  # hears each kind of event, with details
         self._news: asyncio.Future[None] | None = None
         self.bell: Timer | None = None  # the last that rang
-        self._store = store
         self._loop = asyncio.get_running_loop()
         self.released: asyncio.Future[None] = self._loop.create_future()  # it has moved or ended
         self.ended: asyncio.Future[Result] = self._loop.create_future()
-
-    @cached_property
-    def id(self) -> str:
-        return self._store.new_id()
-
-    @cached_property
-    def path(self) -> str:
-        return self._store.output(self.id)
-
-    @cached_property
-    def task(self) -> Task:
-        return Task(self)
 
     @property
     def done(self) -> bool:
         return self.ended.done()
 
-    async def wait(self, *, timeout: float | None = None) -> Result:
-        durations.require("timeout", timeout)
-        if not self.done:
-            await asyncio.wait([self.ended], timeout=timeout)
-        return self.ended.result() if self.done else self.receipt()
+    def result(self) -> Result:
+        return self.ended.result()
+
+    async def settle(self, timeout: float | None) -> None:
+        await asyncio.wait([self.ended], timeout=timeout)
 
     async def stop(self) -> Result:
         self.halt(None)
         return await self.wait()
 
-    def stream(self) -> AsyncIterator[str]:
-        from .tools import reading
-
-        return reading.Follower(self)
-
-    async def read(self, offset: int, limit: int | None, pattern: str | None) -> str:
-        from .tools import reading
-
-        path = self.path if os.path.exists(self.path) else os.devnull
-        if limit == 0:
-            return ""
-        most = reading.PAGE if limit is None else 2**62
-        return (await reading.read(path, offset, limit, pattern, most=most)).text
-
     def news(self) -> "asyncio.Future[None]":
-        """Resolves when there is more output, or the job has ended."""
         if self.done:
             return self.released
         if self._news is None:
@@ -106,8 +74,7 @@ class Job(ABC):
         self._release()
         self._wake_readers()
 
-    def receipt(self) -> Result:
-        """The `background` result for this moment."""
+    def _bare_receipt(self) -> Result:
         bell = None if self.stopping else self.bell
         path, state = self._state_for_receipt()
         text = f"{notices.moved(self.what, bell, self.id)} {state}"

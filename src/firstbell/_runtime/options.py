@@ -22,9 +22,13 @@ class Options:
     plain: bool = False
     on_event: OnEvent | None = None
     on_question: OnQuestion | None = None
+    cwd: str | calls.PathLike | None = None
+    keep_env: bool = False
+    is_supervised: bool = False  # its tasks have records of their own, so no journal is kept
 
     def __post_init__(self) -> None:
         calls.require_environment(self.env, may_remove=False)
+        calls.require_folder(self.cwd)
         calls.require_action(self.on_timeout)
         for name in ("on_event", "on_question"):
             if not (getattr(self, name) is None or callable(getattr(self, name))):

@@ -9,23 +9,27 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, Self
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from .. import _config
 from .._config import Config
 from .._model.calls import Bash, Tool
 from .._model.errors import FirstbellError
-from .._model.events import Event, ToolInfo
+from .._model.events import Event, Kind, ToolInfo
 from .._model.plan import Plan
 from .._model.results import Result
 from .._model.servers import Endpoint
 from .._model.timers import Timer
-from . import require_posix
+from . import require_posix, threads
 from .announce import Announcer
+from .detached.journal import Journal
+from .handle import Handle
 from .job import Job
 from .options import Options
-from .shell.job import BashJob, Shell
+from .shell.job import BashJob
 from .shell.launch import Parent
+from .shell.state import Shell
 from .store import Store
 from .tasks import TaskTable
 
@@ -46,12 +50,14 @@ class Runner:
     ) -> None:
         self.options = options
         self.store = Store()
-        self.table = TaskTable()
+        self.table = TaskTable(self.store)
         self._config = config
         self._announcer = Announcer(options.on_event)
         self._given_servers = servers or {}
         self._environ = dict(config._host.environ if options.env is None else options.env)
-        self._shell = Shell(_project(config), self._environ, keepers, plain=options.plain)
+        self._project = _project(config)
+        self._shell = Shell(_workspace(options) or self._project, self._environ, keepers, options)
+        self._journal = None if options.is_supervised else Journal(self.store)
         self._servers: Servers | None = None
         self._running: set[Job] = set()
         self._stale_settings: tuple[str, ...] = ()
@@ -87,10 +93,7 @@ class Runner:
         self._require_open()
         job: Job
         if isinstance(call, Bash):
-            require_posix()
-            plan = self.plan_command(call)
-            if plan.unavailable:
-                raise FirstbellError(plan.unavailable)
+            plan = self._runnable(call)
             if early:
                 plan = replace(plan, timers=(*plan.timers, early))
             job = BashJob(self.store, plan, self._shell, call)
@@ -102,7 +105,7 @@ class Runner:
         job.warnings = self._stale_settings + job.warnings
         self._own(job)
         if self._announcer.is_heard:
-            job.observer = lambda kind, **more: self._announcer(Event(kind, job.id, call, **more))
+            job.observer = partial(self._announce, job.id, call)
             job.observer("started")
         return job
 
@@ -110,6 +113,43 @@ class Runner:
         """Make the job one of the session's tasks."""
         job.is_task = True
         self.table.add(job)
+        if self._journal:
+            self._journal.add(job)
+
+    def task(self, task_id: str) -> Handle:
+        self._require_open()
+        if not (found := self.table.recall(str(task_id))):
+            raise FirstbellError(f"no task has the id {str(task_id)[:40]!r}")
+        return found
+
+    async def detach(self, call: Bash, *, follows: bool) -> Result:
+        """Start it under a supervisor, and perhaps wait until it ends or moves.
+
+        Cancelling this stops it.
+        """
+        from .detached import spawned
+        from .detached.stored import Supervised
+
+        self._require_open()
+        shell, task_id = self._shell, self.store.new_id()
+        folder = shell.folder if call.cwd is None else shell.project
+        own = replace(call, cwd=call.cwd and os.fspath(call.cwd), env=dict(call.env or {}))
+        commission = spawned.Commission(
+            task_id, own, self._runnable(call), self.store, folder, shell.variables(), shell.plain
+        )
+        starting = asyncio.ensure_future(threads.run(spawned.start, commission))
+        try:
+            await asyncio.shield(starting)
+            task = self.table.recall(task_id)
+            assert isinstance(task, Supervised)
+            if self._announcer.is_heard:
+                task.observer = partial(self._announce, task_id, call)
+                task.observer("started")
+            return await task.released() if follows else task.receipt()
+        except asyncio.CancelledError:
+            await starting
+            await Supervised(self.store, task_id).stop()
+            raise
 
     async def tools(self, server: str) -> list[ToolInfo]:
         self._require_open()
@@ -121,7 +161,7 @@ class Runner:
             raise FirstbellError(f"the tools of {server!r} cannot be listed. {result.text}")
         return job.tools
 
-    async def follow(self, job: Job) -> Result:
+    async def follow(self, job: Job, *, only_new: bool = False) -> Result:
         """Wait until the job ends or moves. Cancelling this stops it."""
         try:
             await job.released
@@ -132,7 +172,17 @@ class Runner:
         if not job.moved:
             return job.ended.result()
         self.keep(job)
-        return job.receipt()
+        return job.receipt(only_new=only_new)
+
+    def _runnable(self, call: Bash) -> Plan:
+        require_posix()
+        plan = self.plan_command(call)
+        if plan.unavailable:
+            raise FirstbellError(plan.unavailable)
+        return plan
+
+    def _announce(self, task_id: str, call: Bash | Tool, kind: Kind, **details: Any) -> None:
+        self._announcer(Event(kind, task_id, call, **details))
 
     def _require_open(self) -> None:
         if self._state != "open":
@@ -146,9 +196,7 @@ class Runner:
         if self._servers is None:
             from .mcp.servers import Servers
 
-            self._servers = Servers(
-                self._shell.project, self._environ, self.options, self._given_servers
-            )
+            self._servers = Servers(self._project, self._environ, self.options, self._given_servers)
         return self._servers
 
     def _refresh(self) -> None:
@@ -170,7 +218,17 @@ class Runner:
         if self._servers:
             await self._servers.close()
         await self._shell.pool.close()
+        if self._journal:
+            self._journal.close()
         await self._announcer.close()
+
+
+def _workspace(options: Options) -> str | None:
+    if options.cwd is None:
+        return None
+    if not os.path.isdir(options.cwd):
+        raise FirstbellError("is not a folder", path=os.fspath(options.cwd))
+    return os.path.realpath(options.cwd)
 
 
 def _project(config: Config) -> str:

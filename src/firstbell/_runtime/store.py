@@ -17,7 +17,9 @@ RETENTION_S = 7 * 86400
 QUOTA_BYTES = 10 * 1024**3
 _IN_USE_S = 3600  # a file written this lately may belong to a live session
 _PRUNE_EVERY_S = 60
-_OURS = re.compile(r"([0-9a-f]{10})[-.].*")
+_MOST_NEW = 3 * PREVIEW  # bytes; with its receipt, that fits every known client's limit
+ID = r"[0-9a-f]{10}"
+_OURS = re.compile(rf"({ID})[-.].*")
 
 
 class _File(NamedTuple):
@@ -71,6 +73,16 @@ class Store:
         except FirstbellError:
             return ""
         return tail.decode(errors="replace")[-PREVIEW:]
+
+    def between(self, task_id: str, start: int, end: int) -> tuple[str, int]:
+        """The end of that part of a call's output, and how many of its bytes come before."""
+        first = max(start, end - _MOST_NEW)
+        try:
+            with disk.open_regular(self.output(task_id)) as file:
+                file.seek(first)
+                return file.read(end - first).decode(errors="replace"), first - start
+        except FirstbellError:
+            return "", 0
 
     def prune(self) -> None:
         """Delete what is past the retention, then the oldest while the folder is over its quota."""

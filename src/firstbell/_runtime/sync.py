@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
 from .._config import Config
-from .._model.calls import Bash, Tool
+from .._model.calls import Bash, PathLike, Tool
 from .._model.errors import FirstbellError
 from .._model.events import ToolInfo
 from .._model.results import Result, Task
@@ -154,9 +154,14 @@ class SyncTask:
     def id(self) -> str:
         return self._task.id
 
-    def wait(self, *, timeout: float | None = None) -> "SyncResult":
-        """The final result or, after `timeout`, a receipt. Ctrl-C leaves the task running."""
-        return _synchronous(self._call(lambda: self._task.wait(timeout=timeout)), self._loop)
+    def wait(self, *, timeout: float | None = None, until: str | None = None) -> "SyncResult":
+        """The final result or, at `timeout` or `until`, a receipt. Ctrl-C leaves it running."""
+        result = self._call(lambda: self._task.wait(timeout=timeout, until=until))
+        return _synchronous(result, self._loop)
+
+    def write(self, text: str) -> None:
+        """Type into the task's terminal."""
+        self._call(lambda: self._task.write(text))
 
     def stop(self) -> "SyncResult":
         """End the task, and give its final result."""
@@ -216,6 +221,8 @@ class SyncSession:
         plain: bool = False,
         on_event: OnEvent | None = None,
         on_question: OnQuestion | None = None,
+        cwd: str | PathLike | None = None,
+        keep_env: bool = False,
     ) -> None:
         courier = None
         if callable(on_event) and not inspect.iscoroutinefunction(on_event):
@@ -228,6 +235,8 @@ class SyncSession:
             plain=plain,
             on_event=on_event,
             on_question=on_question,
+            cwd=cwd,
+            keep_env=keep_env,
         )
         self._loop = _LoopThread(courier)
 
@@ -262,13 +271,21 @@ class SyncSession:
         """Start a call, and get its task at once."""
         return SyncTask(self._loop.call(self._session.start(call)), self._loop)
 
+    def task(self, id: str) -> SyncTask:
+        """A task by its id, an earlier program's too."""
+
+        async def find() -> Task:
+            return self._session.task(id)
+
+        return SyncTask(self._loop.call(find()), self._loop)
+
     def tools(self, server: str) -> list[ToolInfo]:
         """All of a server's tools."""
         return self._loop.call(self._session.tools(server))
 
-    def functions(self) -> list[Callable[..., str]]:
+    def functions(self, *, interactive: bool = False) -> list[Callable[..., str]]:
         """`bash`, `task_wait`, `task_stop` and `task_read`, for an agent framework's tools."""
-        return [self._blocking(function) for function in self._session.functions()]
+        return list(map(self._blocking, self._session.functions(interactive=interactive)))
 
     def _blocking(self, function: Callable[..., Coroutine[Any, Any, str]]) -> Callable[..., str]:
         @functools.wraps(function)

@@ -22,7 +22,11 @@ def offered(discovery: Json) -> Json:
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return stamp(datetime.now(UTC))
+
+
+def stamp(time: datetime) -> str:
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def state(task_id: str, created: str, updated: str, reply: Json | None) -> Json:

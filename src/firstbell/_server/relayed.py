@@ -21,11 +21,17 @@ _ANSWER_KEYS = ("inputResponses", "requestState")
 _KEPT_IN_MEMORY = 1 << 14  # bytes
 
 
+def reply_path(output: str) -> str:
+    return f"{output}.reply"
+
+
 class Relay(Protocol):
     store: Store
     task_tools: TaskTools
     declared: dict[str, int | None]
     servers_tasks: fitting.ServersTasks
+
+    def leave_call(self, call: "RelayedJob") -> bool: ...
 
     def dispatch(self, call: "RelayedJob") -> None: ...
 
@@ -39,12 +45,13 @@ class RelayedJob(ToolJob):
         self.line = line  # the request, as the client wrote it
         self._relay = relay
         self._tools = relay.task_tools
-        self._name = str(rpc.params(request).get("name"))
-        self.what = f"call to {self._name}"
+        self.name = str(rpc.params(request).get("name"))
+        self.what = f"call to {self.name}"
         # Whoever waits now hears the server's progress, under the token that they gave.
         self._listeners = [rpc.meta(request).get("progressToken")]
         self._reply: Json | None = {}  # the `result` or `error` to collect; None if it is on disk
         self._created = self._updated = extension.now()
+        self.is_detached = False  # it outlives the client
         self._is_cancelled = False  # as a task
         self._wants_another_round = False  # it ended with the server's request for input
 
@@ -66,7 +73,7 @@ class RelayedJob(ToolJob):
             self._end(result, {"result": fitted}, line if fitted is answer else None)
         elif "result" in reply:  # a question or the server's own task, which no limit applies to
             self._wants_another_round = table(answer).get("resultType") == "input_required"
-            self._relay.servers_tasks.note(self._name, table(answer))
+            self._relay.servers_tasks.note(self.name, table(answer))
             self._end(Result("ok", ""), {"result": answer}, line)
         else:
             self._end(Result("failed", ""), {"error": reply.get("error")}, line)
@@ -102,7 +109,7 @@ class RelayedJob(ToolJob):
             return extension.state(self.id, self._created, self._updated, None) | {
                 "status": "cancelled"
             }
-        reply = self._taken_out() if self.done else None
+        reply = self.reply() if self.done else None
         result = table(table(reply).get("result"))
         is_update = request["method"] == "tasks/update"
         # A round with no question in it only asks to be called again.
@@ -126,6 +133,7 @@ class RelayedJob(ToolJob):
         super()._move(bell)
         self._listeners = []
         self._tools.table.add(self)
+        self.is_detached = self._relay.leave_call(self)
         if bell and extension.is_declared(self.request):
             task = extension.state(self.id, self._created, self._updated, None)
             stdio.send(rpc.answer(self.request, task | {"resultType": "task"}))
@@ -147,32 +155,30 @@ class RelayedJob(ToolJob):
     def _put_away(self, reply: Json) -> None:
         """A task can be collected again and again, so a large reply waits on disk."""
         self._reply, self.line = reply, b""
-        if len(data := rpc.dump(reply)) > _KEPT_IN_MEMORY:
+        if len(data := rpc.dump(reply)) > _KEPT_IN_MEMORY or self.is_detached:
             with suppress(OSError, FirstbellError):
-                self._store.save(self._reply_path, data)
+                self._store.save(reply_path(self.path), data)
                 self._reply = None
 
-    @property
-    def _reply_path(self) -> str:
-        return f"{self.path}.reply"
-
-    def _taken_out(self) -> Json:
+    def reply(self) -> Json:
         if self._reply is not None:
             return self._reply
-        return table(rpc.parse(disk.read(self._reply_path, os.path.getsize(self._reply_path))))
+        return table(
+            rpc.parse(disk.read(reply_path(self.path), os.path.getsize(reply_path(self.path))))
+        )
 
     def _receipt_for_client(self) -> Json:
         return rpc.text(f"{self.receipt().text}\n{self._tools.next_step(self.id, self.waits)}")
 
     def _as_tool_result(self) -> Json:
-        reply = self._taken_out()
+        reply = self.reply()
         if isinstance(reply.get("result"), dict):
             return dict(reply["result"])
         error = rpc.dump(reply.get("error") or {}).decode()
         return self._fit(rpc.text(f"The server answered with an error: {error}", error=True))[1]
 
     def _fit(self, answer: Json) -> tuple[Result, Json]:
-        result, rest = self._answered(answer, self._relay.declared.get(self._name))
+        result, rest = self._answered(answer, self._relay.declared.get(self.name))
         if result.bell is None:
             return result, answer
         return result, fitting.preview(

@@ -9,10 +9,10 @@ from . import rpc, stdio, tasks
 from .rpc import Json
 
 
-async def serve(config: Config, within: float) -> None:
+async def serve(config: Config, within: float, *, interactive: bool, keep_env: bool) -> None:
     require_posix()
-    async with Runner(config, Options()) as runner:
-        bash = BashTool(runner, within)
+    async with Runner(config, Options(keep_env=keep_env)) as runner:
+        bash = BashTool(runner, within, interactive=interactive)
 
         async def handle(request: Json) -> Json:
             if request["method"] != "tools/call":

@@ -3,11 +3,13 @@
 import asyncio
 import atexit
 import signal
+import socket
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
 from .._runtime import bugs
+from .._runtime.detached.detach import let_go_of_streams
 from . import inlet, rpc
 from .outlet import Outlet
 from .rpc import Json
@@ -37,7 +39,14 @@ def send(message: Json) -> None:
     write(rpc.dump(message), is_optional="id" not in message)
 
 
-async def listen(hear: Callable[[bytes], None]) -> None:
+def let_go() -> None:
+    """The client has gone, and this process goes on."""
+    _STDOUT.flush()
+    _STDERR.flush()
+    let_go_of_streams()
+
+
+async def listen(hear: Callable[[bytes], None], stand_in: socket.socket | None = None) -> None:
     """Hand over each line of stdin until the client goes, or this process is told to."""
     loop = asyncio.get_running_loop()
     gone = asyncio.Event()
@@ -45,11 +54,15 @@ async def listen(hear: Callable[[bytes], None]) -> None:
     with suppress(NotImplementedError):
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, gone.set)
+    if stand_in:
+        loop.add_reader(stand_in, gone.set)
     stop_reading = inlet.read(hear, gone.set)
     try:
         await gone.wait()
     finally:
         stop_reading()
+        if stand_in:
+            loop.remove_reader(stand_in)
 
 
 class Requests:

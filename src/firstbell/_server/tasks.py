@@ -9,14 +9,14 @@ from .rpc import Json
 
 
 def as_tool(description: Description) -> Json:
-    name, text, parameters = description
-    return rpc.tool(name, text, list(parameters)[:1], **parameters)
+    name, text, parameters, required = description
+    return rpc.tool(name, text, list(parameters)[:required], **parameters)
 
 
 def listed(tools: TaskTools) -> list[Json]:
-    wait, stop, read = map(as_tool, tools.descriptions())
+    wait, stop, read, *write = map(as_tool, tools.descriptions())
     reads = {"annotations": {"readOnlyHint": True}}
-    return [wait | reads, stop, read | reads]
+    return [wait | reads, stop, read | reads, *write]
 
 
 async def as_result(call: Awaitable[Reply | Json]) -> Json:

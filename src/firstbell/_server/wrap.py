@@ -6,6 +6,8 @@ while the server still works on it. So the relay keeps its own table of what the
 """
 
 import asyncio
+import signal
+import socket
 from collections.abc import Awaitable, Collection
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,6 +24,7 @@ from .._runtime.tasks import TaskTable
 from .._runtime.tools.task_tools import Reply, TaskTools
 from .._runtime.watch import Watch
 from . import extension, rpc, stdio, tasks, upstream
+from .earlier import Earlier
 from .fitting import ServersTasks
 from .listing import Listing
 from .relayed import RelayedJob
@@ -44,13 +47,26 @@ class _Open(NamedTuple):
 
 class Relay:
     def __init__(
-        self, endpoint: Endpoint, plan: Plan, early: Timer, prefix: str, left: Collection[str]
+        self,
+        endpoint: Endpoint,
+        plan: Plan,
+        early: Timer,
+        prefix: str,
+        left: Collection[str],
+        stand_in: socket.socket | None = None,
     ) -> None:
+        """`stand_in` is the line to the process that the client started, if this is another."""
         self.store = Store()
-        self.task_tools = TaskTools(TaskTable(), self.store, early.seconds, plan.output, prefix)
+        self.task_tools = TaskTools(
+            TaskTable(self.store), self.store, early.seconds, plan.output, prefix
+        )
         self._listing = Listing(tasks.listed(self.task_tools), left)
         self.declared = self._listing.declared
         self.servers_tasks = ServersTasks(self.store, self.task_tools, plan.output)
+        self._earlier = Earlier(self.store, endpoint, self.task_tools, stand_in is not None)
+        self.task_tools.table.on_output = self._earlier.leave_output
+        self._stand_in = stand_in
+        self._has_client = True
         self._left = left
         self._endpoint = endpoint
         enforced = wrapping.enforced(plan)
@@ -69,18 +85,23 @@ class Relay:
 
     async def run(self) -> None:
         self._start()
-        await stdio.listen(self._from_client)
+        await stdio.listen(self._from_client, self._stand_in)
         until = asyncio.get_running_loop().time() + _LAST_ANSWERS
         while self._awaited() and asyncio.get_running_loop().time() < until:
             await asyncio.sleep(0.01)
         await self._requests.close()
         self._was_probed = False
         for each in list(self._open.values()):
-            if each.call:
+            if each.call and not each.call.is_detached:
                 self.withdraw(each.call, "the client has gone")
+        if self._stand_in and (calls := [each.call for each in self._open.values() if each.call]):
+            await self._outlive_the_client(self._stand_in, calls)
         if self._server and self._serving:
             self._server.close()
             await self._serving
+
+    def leave_call(self, call: RelayedJob) -> bool:
+        return self._earlier.leave_call(call)
 
     def dispatch(self, call: RelayedJob) -> None:
         request, line = call.request, call.line
@@ -97,6 +118,25 @@ class Relay:
             self._close(sent_id)
             self._send(rpc.dump(rpc.notify("cancelled", requestId=sent_id, reason=reason)))
 
+    async def _outlive_the_client(self, stand_in: socket.socket, calls: list[RelayedJob]) -> None:
+        self._has_client = False
+        stdio.let_go()
+        stand_in.close()
+        for question in list(self._questions):
+            self._decline(question)
+
+        def stop() -> None:
+            for call in calls:
+                call.halt(None)
+
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, stop)
+        await asyncio.wait([call.ended for call in calls])
+
+    def _decline(self, asked: rpc.Id) -> None:
+        self._note_question(asked, is_open=False)
+        self._send(rpc.dump(rpc.refuse({"id": asked}, rpc.INTERNAL_ERROR, "The client has gone")))
+
     def _awaited(self) -> bool:
         return any(not (each.call and each.call.moved) for each in self._open.values())
 
@@ -109,6 +149,8 @@ class Relay:
                 self._send(line)
         elif method in extension.METHODS and (job := self._job_of(params.get("taskId"))):
             self._requests.start(message, self._own_task(job, message))
+        elif method in extension.METHODS and self._earlier.has(str(params.get("taskId"))):
+            self._requests.start(message, self._earlier_task(message))
         elif method in rpc.HANDSHAKES:
             self._was_probed |= method == "server/discover"
             self._ask(line, self._timed(message, self._connect, "connecting"))
@@ -134,7 +176,11 @@ class Relay:
         name, task_id = rpc.params(request).get("name"), str(rpc.arguments(request).get("id"))
         if name not in self.task_tools.names:
             return False
-        return name not in self.declared or task_id in self.task_tools.table
+        return (
+            name not in self.declared
+            or task_id in self.task_tools.table
+            or self._earlier.has(task_id)
+        )
 
     def _job_of(self, task_id: object) -> RelayedJob | None:
         job = self.task_tools.table.get(str(task_id))
@@ -142,6 +188,9 @@ class Relay:
 
     async def _own_task(self, job: RelayedJob, request: Json) -> Json:
         return rpc.answer(request, await job.as_task(request))
+
+    async def _earlier_task(self, request: Json) -> Json:
+        return rpc.answer(request, await self._earlier.as_task(request))
 
     async def _own_tool(self, request: Json) -> Json:
         tools, arguments = self.task_tools, rpc.arguments(request)
@@ -152,6 +201,8 @@ class Relay:
             call = job.collect(request, tools.within)
         elif job and name == tools.stop:
             call = job.cancel()
+        elif not job and self._earlier.has(str(arguments.get("id"))):
+            call = self._earlier.tool(name, arguments)
         else:
             call = tools.call(name, arguments)
         return rpc.answer(request, await tasks.as_result(call))
@@ -204,6 +255,8 @@ class Relay:
             self._take_answer(message, line)
         elif method == "notifications/progress" and self._is_progress_of_a_call(message):
             return
+        elif sent_id is not None and not self._has_client:
+            self._decline(sent_id)
         else:
             if method == "elicitation/create":
                 self._note_question(sent_id, is_open=True)

@@ -158,6 +158,9 @@ def _with_rivals(weigher: Judge, account: Account, lasted: float | None) -> Acco
     # A message can name the wrong limit, so a time that is far from it counts too.
     if lasted and time and abs(lasted - time) > max(5, time / 4):
         return account._replace(lasted=lasted, rivals=weigher.rivals(lasted))
+    is_unconfirmed_layer = not account.cause.host and account.comparison.fit == "unknown"
+    if is_unconfirmed_layer and (rivals := [r for r in weigher.rivals(time) if not r.owner]):
+        return account._replace(rivals=rivals)
     if account.comparison.fit == "differs" or not (account.cause.host or account.cause.usual):
         return account._replace(rivals=weigher.rivals(time, is_start=seen.is_start))
     return account

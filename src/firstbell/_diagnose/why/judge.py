@@ -137,7 +137,7 @@ class Judge:
                 if is_start in (None, timer.binding is Binding.CONNECT):
                     cause = host.cause_of(name, timer.name) if is_the_hosts else None
                     found.append(Rival(host.title if is_the_hosts else "", timer, cause))
-        return found
+        return list(dict.fromkeys(found))  # each host meets the same layers
 
     def _candidates(self, seen: Sighting) -> list[Cause]:
         causes = [self._as_named_here(cause) for cause in seen.causes]

@@ -14,7 +14,7 @@ ADVICE = {
 _FIRST_BYTE, _IDLE, _WALL, _BUFFERED = (
     Cause(
         name,
-        "something on the measured path",
+        "Something on the measured path",
         "none that is known",
         "unknown",
         f"{advice}.",

@@ -1,1 +1,1 @@
-"""Tasks that outlive `firstbell run`: their supervisor, records and stopping."""
+"""Tasks that are known beyond their program: their supervisors, records and stopping."""

@@ -64,13 +64,18 @@ def _in_the_foreground(order: Order) -> dict[str, Any]:
     return as_json(asyncio.run(perform()))
 
 
-def _supervise(starter: socket.socket, order: Order, live: bool) -> None:
-    os.setsid()
-    stdin = os.dup(0) if order.passes_stdin else None
-    # Whoever reads this command's output waits until every copy of the pipe is closed.
+def let_go_of_streams() -> None:
+    """Whoever reads this process's output waits until every copy of the pipe is closed."""
     nothing = os.open(os.devnull, os.O_RDWR)
     for fd in (0, 1, 2):
         os.dup2(nothing, fd)
+    os.close(nothing)
+
+
+def _supervise(starter: socket.socket, order: Order, live: bool) -> None:
+    os.setsid()
+    stdin = os.dup(0) if order.passes_stdin else None
+    let_go_of_streams()
     for fd in map(int, os.listdir("/dev/fd")):
         if fd > 2 and fd not in (starter.fileno(), stdin):
             with suppress(OSError):

@@ -1,4 +1,4 @@
-"""The records of tasks that outlive `firstbell run`."""
+"""The records of tasks that outlive the program that started them."""
 
 import json
 import os
@@ -8,29 +8,32 @@ from contextlib import suppress
 from typing import Any
 
 from ..._files import disk
+from ..._model import terminal
 from ..._model.calls import Bash, Tool
 from ..._model.errors import FirstbellError
-from ..store import Store
+from ..store import ID, Store
 from . import stopping
 
 FORMAT = 1
 Json = dict[str, Any]
 _MOST_BYTES = 1 << 30  # a result's attachments are in its record
-_ID = r"[0-9a-f]{10}"
 _RESERVE = 32 << 10
 _ENDS = 1_000  # characters, each of up to 12 bytes in JSON
 _STOP_PATIENCE = 15.0
 
 
 class Records:
-    """A record is `{format, id, kind, call, started, pid, result}`; `result` is `run --json`."""
+    """A record is `{format, id, kind, call, started, pid, result}`; `result` is `run --json`.
 
-    def __init__(self) -> None:
-        self._store = Store()
+    It may also have `tty`, `plain`, and `foreground` for a detached call that has not yet moved.
+    """
+
+    def __init__(self, store: Store | None = None) -> None:
+        self._store = store or Store()
         self._lock = -1
 
     def claim(self, task_id: str) -> None:
-        """Hold the task's lock for the rest of this process's life.
+        """Hold the task's lock until it is released, or this process ends.
 
         The lock's file also keeps room for the last record, in case the disk fills meanwhile.
         """
@@ -41,13 +44,23 @@ class Records:
         fcntl.flock(self._lock, fcntl.LOCK_EX)
         os.write(self._lock, b" " * _RESERVE)
 
-    def write(self, task_id: str, call: Bash | Tool, result: Json) -> None:
-        os.makedirs(self._store.folder, 0o700, exist_ok=True)
-        disk.replace(self._path(task_id), json.dumps(_record(task_id, call, result)).encode())
+    def release(self) -> None:
+        if self._lock >= 0:
+            os.close(self._lock)
+            self._lock = -1
 
-    def write_last(self, task_id: str, call: Bash | Tool, result: Json) -> None:
+    def has(self, task_id: str) -> bool:
+        return bool(re.fullmatch(ID, task_id)) and os.path.exists(self._path(task_id))
+
+    def write(self, task_id: str, call: Bash | Tool, result: Json, more: Json) -> None:
+        os.makedirs(self._store.folder, 0o700, exist_ok=True)
+        disk.replace(
+            self._path(task_id), json.dumps(_record(task_id, call, result) | more).encode()
+        )
+
+    def write_last(self, task_id: str, call: Bash | Tool, result: Json, more: Json) -> None:
         try:
-            self.write(task_id, call, result)
+            self.write(task_id, call, result, more)
             os.ftruncate(self._lock, 0)
         except OSError as error:
             text, said = (
@@ -69,7 +82,7 @@ class Records:
         """Every task, oldest first, and a warning for each record that cannot be read."""
         tasks, warnings = [], []
         for name in os.listdir(self._store.folder) if os.path.isdir(self._store.folder) else ():
-            if found := re.fullmatch(rf"({_ID})\.json", name):
+            if found := re.fullmatch(rf"({ID})\.json", name):
                 try:
                     tasks.append(self.show(found[1]))
                 except FirstbellError as error:
@@ -78,8 +91,8 @@ class Records:
 
     def show(self, task_id: str) -> Json:
         # The lock is read first: a supervisor writes its last record before it lets go.
-        running = bool(re.fullmatch(_ID, task_id)) and self._store.is_running(task_id)
-        record = self._read(task_id)
+        running = bool(re.fullmatch(ID, task_id)) and self._store.is_running(task_id)
+        record = self.read(task_id)
         task = record["result"] | {key: record[key] for key in ("id", "call", "started")}
         task["task"] = task_id
         if task["status"] != "background":
@@ -91,10 +104,12 @@ class Records:
             task |= {"status": "failed", "bell": None}
             heading = "The task's supervisor ended before it did, so its outcome is unknown."
         latest = self._store.latest(task_id)
+        if record.get("tty") or record.get("plain"):
+            latest = terminal.render(latest)
         return dict(task, text=heading + (f"\nLatest output:\n{latest}" if latest else ""))
 
     def wait(self, task_id: str, timeout: float | None = None) -> Json:
-        self._read(task_id)
+        self.read(task_id)
         until = time.monotonic() + (timeout or 0)
         while self._store.is_running(task_id, wait=timeout is None) and time.monotonic() < until:
             time.sleep(0.05)
@@ -102,11 +117,11 @@ class Records:
 
     def failed_on_our_side(self, task_id: str) -> bool:
         """Of a task that failed with no exit code: was it firstbell's failure, not a server's?"""
-        record = self._read(task_id)
+        record = self.read(task_id)
         return record.get("kind") == "bash" or record["result"]["status"] == "background"
 
     def stop(self, task_id: str) -> Json:
-        pid = self._read(task_id)["pid"]
+        pid = self.read(task_id)["pid"]
         is_asked = self._store.is_running(task_id) and stopping.ask(self._store, task_id, pid)
         task = self.wait(task_id, _STOP_PATIENCE if is_asked else 0)
         if task["status"] == "background":
@@ -119,9 +134,9 @@ class Records:
     def _path(self, task_id: str) -> str:
         return os.path.join(self._store.folder, f"{task_id}.json")
 
-    def _read(self, task_id: str) -> Json:
+    def read(self, task_id: str) -> Json:
         path = self._path(task_id)
-        if not re.fullmatch(_ID, task_id) or not os.path.exists(path):
+        if not self.has(task_id):
             raise FirstbellError(
                 f"no task has the id {task_id[:40]!r}; `firstbell tasks` lists them"
             )

@@ -32,7 +32,8 @@ def ask(store: Store, task_id: str, pid: int) -> bool:
             os.close(pipe)
     if _holds(pid, store.lock(task_id)):
         with suppress(OSError):
-            os.kill(pid, signal.SIGTERM)
+            if not delivered:  # a signal would also end any other task that it has
+                os.kill(pid, signal.SIGTERM)
             os.kill(pid, signal.SIGCONT)  # it may be frozen
             delivered = True
     return delivered

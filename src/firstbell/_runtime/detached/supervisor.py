@@ -6,7 +6,6 @@ It sends its starter JSON lines: `{"live": ...}` while the call runs, if asked, 
 
 import asyncio
 import json
-import os
 import select
 import signal
 import socket
@@ -19,9 +18,8 @@ from ..job import Job
 from ..options import Options
 from ..runner import Runner
 from ..shell.launch import Parent
-from . import stopping
+from .attendant import Attendant
 from .order import Order
-from .records import Records
 
 _REFRESH = 0.1
 
@@ -46,7 +44,7 @@ def main(starter: socket.socket, order: Order, live: bool, parent: Parent | None
     async def supervise() -> Result | None:
         loop = asyncio.get_running_loop()
         async with Runner(
-            config, Options(frozenset(trust)), servers=servers, keepers=parent
+            config, Options(frozenset(trust), is_supervised=True), servers=servers, keepers=parent
         ) as runner:
             job = runner.start(call)
 
@@ -63,10 +61,8 @@ def main(starter: socket.socket, order: Order, live: bool, parent: Parent | None
                 display.cancel()
             if not job.moved:
                 return result
-            records = Records()
             try:
-                records.claim(job.id)
-                records.write(job.id, call, as_json(result))
+                attendant = Attendant(runner.store, job, call)
             except OSError as error:
                 job.warnings += (
                     (
@@ -76,12 +72,8 @@ def main(starter: socket.socket, order: Order, live: bool, parent: Parent | None
                 )
                 return await job.wait()
             loop.remove_reader(starter)
-            if (pipe := stopping.listen(runner.store, job.id)) is not None:
-                loop.add_reader(pipe, stop, pipe)
             send(result=as_json(result))
-            records.write_last(job.id, call, as_json(await job.wait()))
-            with suppress(OSError):
-                os.unlink(runner.store.stop_pipe(job.id))
+            attendant.note_end(as_json(await job.wait()))
             return None
 
     try:

@@ -98,7 +98,7 @@ class Connection:
             except (MCPError, ValueError) as error:
                 unlisted = self.link.failure(error).what
                 break
-            tools += [ToolInfo(t.name, t.description or "", t.input_schema) for t in page.tools]
+            tools += map(_info, page.tools)
             self.declared |= {tool.name: declared_chars(tool.meta) for tool in page.tools}
             self.link.task_only -= {tool.name for tool in page.tools}
             self.link.task_only |= {tool.name for tool in page.tools if _needs_a_task(tool)}
@@ -165,6 +165,19 @@ class Connection:
         finally:
             for caller in waiting:
                 caller.watch.note("answered")
+
+
+def _info(tool: Tool) -> ToolInfo:
+    hints = (
+        tool.annotations.model_dump(by_alias=True, exclude_none=True) if tool.annotations else {}
+    )
+    return ToolInfo(
+        tool.name,
+        tool.description or "",
+        tool.input_schema,
+        annotations=hints,
+        output_schema=tool.output_schema,
+    )
 
 
 def _needs_a_task(tool: Tool) -> bool:

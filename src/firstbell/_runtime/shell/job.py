@@ -9,22 +9,21 @@ import asyncio
 import os
 import re
 import shlex
-import shutil
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from ..._files import disk
-from ..._model import output, terminal
+from ..._model import output
 from ..._model.calls import Bash
-from ..._model.errors import FirstbellError
+from ..._model.errors import FirstbellError, MachineError
 from ..._model.plan import Plan
 from ..._model.results import Result, Status
 from .. import notices, threads
 from ..job import Job
 from ..store import Store
-from .launch import Parent
-from .pool import Line, Message, Pool
+from . import environment, keyboard
+from .pool import Line, Message
+from .state import Shell
 
 # Only a command with one of these can leave the shell in another folder.
 _MAY_CHANGE_FOLDER = re.compile(r"\b(?:cd|pushd|popd|source|eval)\b|(?<![^\s;&|(])\.\s")
@@ -36,38 +35,13 @@ _RENDERING_S = 0.2  # that even a stopped command gets
 _LONGEST_ARGUMENT = 30_000  # characters, each of up to 4 bytes; Linux allows 128 KiB
 
 
-class Shell:
-    """What a session's Bash calls share."""
-
-    def __init__(
-        self, project: str, environ: Mapping[str, str], keepers: Parent | None, *, plain: bool
-    ) -> None:
-        self.plain = plain
-        self.project = self.folder = project
-        self.pool = Pool(environ, keepers)
-        self.program = shutil.which("bash", path=environ.get("PATH")) or "/bin/bash"
-
-    def enter(self, folder: str) -> list[str]:
-        inside = os.path.commonpath([self.project, folder]) == self.project
-        self.folder = folder if inside else self.project
-        return [] if inside else [f"{folder} is outside the project. {self._back()}"]
-
-    def recover(self) -> list[str]:
-        if self.folder == self.project or os.path.isdir(self.folder):
-            return []
-        gone, self.folder = self.folder, self.project
-        return [f"The working folder {gone} no longer exists. {self._back()}"]
-
-    def _back(self) -> str:
-        return f"The next command starts in {self.project}."
-
-
 class _Ending(NamedTuple):
     code: int | None = None
     size: int | None = None
     stopped: bool = False
     capped: bool = False
     held: tuple[str, int, bytes, bytes] | None = None  # see `Spool.held`
+    exports: bytes = b""
     lingering: bool = False
 
 
@@ -80,8 +54,12 @@ class _CutShort(NamedTuple):
 class BashJob(Job):
     what = "command"
 
-    def __init__(self, store: Store, plan: Plan, shell: Shell, call: Bash) -> None:
+    def __init__(
+        self, store: Store, plan: Plan, shell: Shell, call: Bash, task_id: str = ""
+    ) -> None:
         super().__init__(store, plan)
+        if task_id:
+            self.id = task_id
         self._shell = shell
         self._command = call.command
         self._cwd = call.cwd
@@ -89,13 +67,15 @@ class BashJob(Job):
         self._folder = shell.folder
         if call.cwd is not None:
             self._folder = os.path.realpath(os.path.join(shell.project, call.cwd))
-        self._env = {
-            os.fsencode(name): None if value is None else os.fsencode(value)
-            for name, value in (call.env or {}).items()
-        }
+        self.has_terminal = call.tty
+        self.is_plain = shell.plain or call.tty
+        own = {**(environment.FOR_A_TERMINAL if call.tty else {}), **(call.env or {})}
+        self._env = shell.exported | environment.encoded(own)
+        self._keyboard = self._make_keyboard() if call.tty else None
         # Whether the keeper is to report output. That costs a message for each few milliseconds.
         self._watched = any(timer.binding != "wall" for timer in plan.timers)
         self._line: Line | None = None
+        self._last_prompt = ""
         self._ran_s = 0.0  # until its process ended
         self._patience: asyncio.TimerHandle | None = None
         carries = call.cwd is None and _MAY_CHANGE_FOLDER.search(call.command)
@@ -110,13 +90,19 @@ class BashJob(Job):
 
     def _state_for_receipt(self) -> tuple[str | None, str]:
         self._store.keep(self.path)
-        state = (
+        return self.path, (
             f"It is still running, and its output goes to {self.path}\n"
             f"{notices.upcoming(self.watch.upcoming())}"
         )
-        if latest := self._store.latest(self.id):
-            state += f"\nLatest output:\n{terminal.render(latest) if self._shell.plain else latest}"
-        return self.path, state
+
+    def _make_keyboard(self) -> str:
+        path = keyboard.path_of(self.path)
+        try:
+            pipe = keyboard.make(path)
+        except OSError as error:
+            raise MachineError(f"no terminal can be made ({error.strerror})", path=path) from None
+        self.ended.add_done_callback(lambda _: keyboard.remove(path, pipe))
+        return path
 
     async def _perform(self) -> Result:
         message = await self._run()
@@ -128,7 +114,7 @@ class BashJob(Job):
         ending = _Ending(stopped=True) if message[0] == "gone" else _Ending(*message[1:])
         if ending.held:
             return self._result(ending, self._partly_saved(ending.size or 0, *ending.held[1:]))
-        if self._shell.plain and (ending.size or 0) > _RENDERED_AT_ONCE:
+        if self.is_plain and (ending.size or 0) > _RENDERED_AT_ONCE:
             return self._result(ending, await threads.run(self._sample, ending.size))
         return self._result(ending, self._sample(ending.size))
 
@@ -158,7 +144,8 @@ class BashJob(Job):
                 pool.give_back(line)
                 return "ended", *_Ending(size=0, stopped=True)
             # A keeper that died while idle cannot have started anything.
-            if line.say("run", self._watched, argv, self._folder, self._env, stdin, self.path, cap):
+            run = argv, self._folder, self._env, stdin, self.path, cap, self._keyboard
+            if line.say("run", self._watched, *run, self._shell.keeps_env):
                 break
 
         def hear(message: Message) -> None:
@@ -182,14 +169,19 @@ class BashJob(Job):
         return await ended
 
     def _script(self) -> str:
-        if not self._marker:
+        notes = []
+        if self._marker:
+            notes.append(f"umask 077; builtin pwd -P >|{shlex.quote(self._marker)} || :")
+        if self._shell.keeps_env:
+            notes.append(f"{environment.TELL} || :")
+        if not notes:
             return self._command
         # The trap covers `exit`; the last line covers a command that sets its own trap.
-        note = f"set +xv; umask 077; builtin pwd -P >|{shlex.quote(self._marker)} || :"
+        note = "; ".join(["set +axv", *notes])
         trap = shlex.quote(f"{{ {note}; }} 2>/dev/null")
         return (
             f"trap {trap} EXIT; eval -- {shlex.quote(self._command)}; "
-            f"{{ __firstbell=$?; {note}; }} 2>/dev/null; exit $__firstbell"
+            f"{{ set -- $?; {note}; }} 2>/dev/null; exit $1"
         )
 
     def _fitted(self, script: str) -> str:
@@ -210,6 +202,7 @@ class BashJob(Job):
         return path
 
     def _interrupt(self) -> None:
+        self._last_prompt = self._about_prompt()  # before the command's last words follow it
         if line := self._line:
             line.say("stop")
             # A command can freeze its keeper. Killed, it leaves the tree to its parent.
@@ -220,7 +213,7 @@ class BashJob(Job):
         if size == 0:
             return _NOTHING
         try:
-            if not self._shell.plain:
+            if not self.is_plain:
                 return disk.sample(self.path, self.plan.output.wanted, size)
             from ..tools.reading import plain_sample
 
@@ -245,6 +238,10 @@ class BashJob(Job):
         cut_short = self._cut_short(ending)
         code = None if cut_short else ending.code
         about_folder = self._carry_folder(exited=not cut_short)
+        if ending.exports and not (cut_short or self.is_task):
+            before = self._shell.inherited | self._env
+            self._shell.exported |= environment.changed(before, ending.exports)
+        self._env = {}  # a task is kept long after its end
         warnings = [*about_folder]
         if isinstance(sample, str):
             warnings.append(sample)
@@ -265,7 +262,7 @@ class BashJob(Job):
         if ending.lingering:
             warnings.append(
                 "The command left processes running. They end with the session, which under "
-                "`firstbell run` is now."
+                "`firstbell run` or for a detached command is now."
             )
         # The text is not the whole output if bytes were replaced in it, or rendered away.
         altered = "\ufffd" in shown.text or sample.size != (ending.size or 0)
@@ -306,7 +303,7 @@ class BashJob(Job):
                 f" That stops this command because {self.plan.why_stopped}. Give it a longer "
                 "timeout, or start it in the background."
             )
-        return _CutShort("stopped", heading, bell)
+        return _CutShort("stopped", " ".join(filter(None, (heading, self._last_prompt))), bell)
 
     def _carry_folder(self, *, exited: bool) -> list[str]:
         folder = ""

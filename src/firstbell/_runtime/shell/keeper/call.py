@@ -1,9 +1,9 @@
 """A keeper: runs one command at a time for a session, and outlives none of them.
 
-It hears `("env", mapping)`, `("run", watch, argv, folder, env, stdin, path, cap)`, `("watch",)` and
-`("stop",)`. It says `("ready", pid)` whenever it is free, `("active",)` on output if asked to
-watch, and for each run `("failed", reason)` or `("ended", code, size, stopped, trouble,
-lingering)`.
+It hears `("env", mapping)`, `("run", watch, argv, folder, env, stdin, path, cap, keyboard,
+tells_exports)`, `("watch",)` and `("stop",)`. It says `("ready", pid)` whenever it is free,
+`("active",)` on output if asked to watch, and for each run `("failed", reason)` or `("ended", code,
+size, stopped, capped, held, exports, lingering)`.
 """
 
 from __future__ import annotations
@@ -13,6 +13,8 @@ import select
 import time
 
 from . import wire
+from .exports import FD as EXPORTS_FD
+from .exports import Exports
 from .spool import Spool
 from .tree import Tree
 
@@ -20,13 +22,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from .terminal import Terminal
+
 _REPORT_EVERY = 0.005
 _STRAGGLERS = 0.025  # for the last words of `cmd > >(tee log)`
 _GROUP_POLL = 0.1
 
 
 class Keeper:
-    def __init__(self, line: int, portable: bool) -> None:
+    def __init__(self, line: int, portable: bool, has_input: bool) -> None:
+        self._has_input = has_input  # of its own, for commands to inherit
         self._line = line
         self._tree = Tree(portable)
         self._env: dict[bytes, bytes] = {}
@@ -34,6 +39,8 @@ class Keeper:
         self._poll.register(line, select.POLLIN)
         self._poll.register(self._tree.wakeup, select.POLLIN)
         self._spool: Spool | None = None
+        self._terminal: Terminal | None = None
+        self._exports: Exports | None = None
         self._caller_gone = False
         self._stop = False
         self._watch = False
@@ -55,32 +62,69 @@ class Keeper:
         stdin: str | None,
         path: str,
         cap: int,
+        keyboard: str | None,
+        tells_exports: bool,
     ) -> None:
-        spool = None
         try:
-            spool = Spool(path, cap, self._tree.adopts)
+            spool = self._open(path, cap, keyboard, tells_exports)
             try:
                 os.chdir(folder)
                 self._env[b"PWD"] = os.fsencode(folder)
-                self._tree.spawn(argv, self._env_with(own_env), spool.inlet, stdin)
+                self._tree.spawn(argv, self._env_with(own_env), self._descriptors(spool, stdin))
                 if stdin:
                     os.unlink(stdin)
             finally:
-                os.close(spool.inlet)
+                if not self._terminal:
+                    os.close(spool.inlet)
+                if self._exports:
+                    os.close(self._exports.inlet)
         except (OSError, ValueError) as error:
-            if spool:
-                spool.close()
             self._say("failed", str(error))
-            return
-        self._spool = spool
-        self._poll.register(spool.pipe, select.POLLIN)
-        try:
+        else:
             self._keep(spool)
         finally:
-            if self._spool:
-                self._poll.unregister(spool.pipe)
-            self._spool = None
-            spool.close()
+            self._close()
+
+    def _open(self, path: str, cap: int, keyboard: str | None, tells_exports: bool) -> Spool:
+        if keyboard:
+            from .terminal import Terminal
+
+            self._terminal = Terminal(keyboard)
+            spool = Spool(path, cap, False, (self._terminal.screen, self._terminal.device))
+            self._terminal.watch(self._poll)
+        else:
+            spool = Spool(path, cap, self._tree.adopts, os.pipe())
+            self._poll.register(spool.pipe, select.POLLIN)
+        self._spool = spool
+        if tells_exports:
+            self._exports = Exports()
+            self._poll.register(self._exports.pipe, select.POLLIN)
+        return spool
+
+    def _descriptors(self, spool: Spool, stdin: str | None) -> list[tuple[object, ...]]:
+        actions: list[tuple[object, ...]] = []
+        if self._terminal:  # a session's leader gets control of a terminal by opening it
+            actions.append((os.POSIX_SPAWN_OPEN, 1, os.ttyname(spool.inlet), os.O_RDWR, 0))
+        else:
+            actions.append((os.POSIX_SPAWN_DUP2, spool.inlet, 1))
+        actions.append((os.POSIX_SPAWN_DUP2, 1, 2))
+        if stdin:
+            actions.append((os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0))
+        elif self._terminal and not self._has_input:
+            actions.append((os.POSIX_SPAWN_DUP2, 1, 0))
+        if self._exports:
+            actions.append((os.POSIX_SPAWN_DUP2, self._exports.inlet, EXPORTS_FD))
+        return actions
+
+    def _close(self) -> None:
+        if self._terminal:
+            self._terminal.close(self._poll)
+        for source in (self._spool, self._exports):
+            if source and source.open:
+                self._poll.unregister(source.pipe)
+            if source:
+                source.close()
+        self._terminal = self._spool = self._exports = None
 
     def _env_with(self, own: dict[bytes, bytes | None]) -> dict[bytes, bytes]:
         if not own:
@@ -107,7 +151,8 @@ class Keeper:
             tree.end(self._wait)
             alive = False
         self._drain(spool)
-        self._say("ended", tree.status, spool.size, stopped, spool.is_capped, spool.held, alive)
+        ending = tree.status, spool.size, stopped, spool.is_capped, spool.held, self._last_exports()
+        self._say("ended", *ending, alive)
         if alive:
             while tree.reap() and not (spool.is_capped or self._leaving()):
                 self._wait(None if tree.adopts else _GROUP_POLL)
@@ -115,14 +160,33 @@ class Keeper:
             self._drain(spool)
             self._say("ready", os.getpid())
 
+    def _pump(self, spool: Spool) -> None:
+        if spool.open:
+            spool.pump()
+            self._release(spool)
+        if self._terminal:
+            self._terminal.pump()
+            if spool.open:
+                self._terminal.watch(self._poll)
+
     def _drain(self, spool: Spool) -> None:
-        spool.drain()
-        self._release(spool)
+        if spool.open:
+            spool.drain()
+            self._release(spool)
 
     def _release(self, spool: Spool) -> None:
-        if self._spool and not spool.open:
+        if not spool.open:
             self._poll.unregister(spool.pipe)
-            self._spool = None
+
+    def _pump_exports(self, exports: Exports) -> None:
+        exports.pump()
+        if not exports.open:
+            self._poll.unregister(exports.pipe)
+
+    def _last_exports(self) -> bytes:
+        if self._exports and self._exports.open:
+            self._pump_exports(self._exports)  # the rest fits one read, as it fitted the pipe
+        return self._exports.said if self._exports else b""
 
     def _wait(self, seconds: float | None) -> bool:
         """Handle whatever happens next, and say whether a signal came."""
@@ -132,9 +196,10 @@ class Keeper:
                 signalled = bool(os.read(fd, 4096))
             elif fd == self._line:
                 self._hear()
+            elif self._exports and fd == self._exports.pipe:
+                self._pump_exports(self._exports)
             elif self._spool:
-                self._spool.pump()
-                self._release(self._spool)
+                self._pump(self._spool)
         return signalled
 
     def _hear(self) -> None:

@@ -33,12 +33,14 @@ def main() -> None:
             data, lines, _, _ = socket.recv_fds(control, 1, 1)
             listening = bool(data)
             for line in lines:
-                keepers |= _fork(line, control, tree, portable)
+                keepers |= _fork(line, control, tree, portable, bool(inherited))
                 os.close(line)
     os._exit(0)
 
 
-def _fork(line: int, control: socket.socket, tree: Tree, portable: bool) -> set[int]:
+def _fork(
+    line: int, control: socket.socket, tree: Tree, portable: bool, has_input: bool
+) -> set[int]:
     try:
         if pid := os.fork():
             return {pid}
@@ -51,7 +53,7 @@ def _fork(line: int, control: socket.socket, tree: Tree, portable: bool) -> set[
         control.close()
         tree.forget()
         os.set_inheritable(line, False)
-        Keeper(line, portable).serve()
+        Keeper(line, portable, has_input).serve()
         status = 0
     finally:
         os._exit(status)

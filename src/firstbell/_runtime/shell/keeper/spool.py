@@ -1,4 +1,4 @@
-"""Moves a command's output from a pipe to its file.
+"""Moves a command's output from a pipe or a terminal to its file.
 
 The command never holds the file itself: `echo x >/dev/stderr` would reopen and truncate it. If the
 file cannot be written, the command runs on, and the two ends of the rest are held in memory.
@@ -16,8 +16,8 @@ _HELD = 1 << 20  # of each end; more than any limit shows
 
 
 class Spool:
-    def __init__(self, path: str, cap: int, splice: bool) -> None:
-        self.pipe, self.inlet = os.pipe()
+    def __init__(self, path: str, cap: int, splice: bool, ends: tuple[int, int]) -> None:
+        self.pipe, self.inlet = ends
         os.set_blocking(self.pipe, False)
         self.size = 0
         self.open = True
@@ -49,6 +49,8 @@ class Spool:
                 self.is_capped = self.is_capped or moved > 0
         except BlockingIOError:
             return 0
+        except OSError:  # how a terminal says that its last user has gone
+            moved = 0
         self.open = moved > 0
         return moved
 

@@ -12,7 +12,7 @@ from . import GRACE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Mapping
+    from collections.abc import Callable, Collection, Mapping, Sequence
 
 _PR_SET_CHILD_SUBREAPER = 36
 _ENDING = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -47,15 +47,9 @@ class Tree:
         self,
         argv: list[str],
         env: Mapping[bytes, bytes],
-        output: int | None = None,
-        stdin: str | None = None,
+        actions: Sequence[tuple[object, ...]] = (),
     ) -> None:
-        """Start a session of its own. It writes to `output`, and reads the file `stdin`."""
-        actions: list[tuple[object, ...]] = []
-        if output is not None:
-            actions += [(os.POSIX_SPAWN_DUP2, output, fd) for fd in (1, 2)]
-        if stdin:
-            actions.append((os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0))
+        """Start a session of its own. `actions` give it its descriptors, as for `posix_spawn`."""
         self.status = None
         self.leader = os.posix_spawnp(
             argv[0], argv, env, file_actions=actions, setsid=True, setsigdef=_DEFAULT_IN_CHILDREN
