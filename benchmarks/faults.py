@@ -42,6 +42,8 @@ async def trial(runner, fault):
         before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.monotonic()
         if fault in SIMPLE:
             command, timeout, allowed, wanted = SIMPLE[fault]
+            if "tty" in runner and fault.startswith("a read of"):  # there, a read rightly waits
+                timeout, wanted = 1, "bash.timeout"
             text = await run(command, timeout)
             grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
             return wanted in text and time.monotonic() - start < allowed and grown < 100_000

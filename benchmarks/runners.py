@@ -13,11 +13,13 @@ import firstbell as fb
 
 
 @asynccontextmanager
-async def firstbell():
+async def firstbell(tty=False):
     async with fb.Session(fb.load(".", managed_dir="managed")) as session:
 
         async def run(command, timeout):
-            return (await session.run(fb.Bash(command, timeout=timeout, on_timeout="stop"))).text
+            return (
+                await session.run(fb.Bash(command, timeout=timeout, on_timeout="stop", tty=tty))
+            ).text
 
         yield run
 
@@ -125,6 +127,7 @@ async def _pydantic_ai(tool):
 
 RUNNERS = {
     "firstbell": firstbell,
+    "firstbell, tty": lambda: firstbell(tty=True),
     "subprocess.run": subprocess_run,
     "asyncio": asyncio_subprocess,
     "openai-agents exec": openai_agents,

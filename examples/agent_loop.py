@@ -37,7 +37,7 @@ async def perform(session, call):
 
 async def main():
     config = fb.Config(servers={"time": TIME_SERVER})
-    async with fb.Session(config, env=ENVIRONMENT, plain=True) as session:
+    async with fb.Session(config, env=ENVIRONMENT, plain=True, on_timeout="background") as session:
         tools = await session.tools("time")
         print("Tools:", *(tool.name for tool in tools))
         model, results = scripted_model(tools), None

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -13,15 +14,31 @@ SLOW_SERVER = ROOT / "examples/slow_server"
 NODE = shutil.which("node")  # before a test narrows PATH
 
 
-def output_of(name):
-    return subprocess.run(
-        [sys.executable, ROOT / "examples" / name], capture_output=True, text=True, check=True
-    ).stdout
+def output_of(name, *arguments, typed=""):
+    argv = [sys.executable, ROOT / "examples" / name, *arguments]
+    done = subprocess.run(argv, input=typed, capture_output=True, text=True)
+    assert done.returncode in (0, -signal.SIGKILL), done.stderr
+    return done.stdout
 
 
 @pytest.mark.parametrize("framework", ["pydantic_ai", "openai_agents", "langchain"])
-def test_a_scripted_model_gets_the_shells_answer(framework):
-    assert output_of(f"with_{framework}.py").strip() == "42"
+@pytest.mark.parametrize("answer", ["y", "n"])
+def test_a_framework_gets_the_shell_and_an_image_and_asks_before_harm(framework, answer):
+    shown = output_of(f"with_{framework}.py", typed=answer)
+    assert "42" in shown and "image/png" in shown and "Sales are flat" in shown
+    assert re.findall(r"Allow (\w+)", shown) == ["delete_reports"]
+    assert ("Deleted them all" in shown) == (answer == "y")
+
+
+def test_the_coding_agent_works_is_killed_and_collects_its_build(project):
+    first = output_of("coding_agent.py", project.folder)
+    for part in ("\n200\n", "took yes", "\n42\n>>> ", "--- build"):
+        assert part in first
+    port = int(re.search(r"port (\d+) ", first)[1])
+    eventually(lambda: not is_listening(port))
+    second = output_of("coding_agent.py", project.folder)
+    assert f"built in {project.folder}" in second and "ended with the program" in second
+    assert "Serving HTTP" in second
 
 
 def test_the_demo_shows_its_three_bells():

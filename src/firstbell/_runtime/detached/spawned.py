@@ -93,3 +93,4 @@ async def _supervise(commission: Commission) -> None:
         result = await job.stop()
         await shell.pool.close()
     attendant.note_end(as_json(result))
+    attendant.release()

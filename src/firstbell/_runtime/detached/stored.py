@@ -81,7 +81,7 @@ class Supervised(Stored):
 
     async def released(self) -> Result:
         """Wait until it ends or moves to the background."""
-        while not self.done and self._records.read(self.id).get("foreground"):
+        while not self.done and not self._has_moved():
             await asyncio.sleep(_LOOK_EVERY_S)
         if self.done:
             return self.result()
@@ -89,6 +89,11 @@ class Supervised(Stored):
         if self.observer:
             self.observer("moved", bell=receipt.bell, elapsed_s=receipt.elapsed_s)
         return receipt
+
+    def _has_moved(self) -> bool:
+        """The last record is written a moment before the lock is let go."""
+        record = self._records.read(self.id)
+        return record["result"]["status"] == "background" and not record.get("foreground")
 
     def _bare_receipt(self) -> Result:
         record = self._records.read(self.id)

@@ -73,10 +73,11 @@ def follow(path: str, start: int, pattern: str) -> Iterator[tuple[int, str] | No
             continue
         window += more
         faulthandler.dump_traceback_later(_ONE_SEARCH_S, exit=True)
-        if found := _first_match(wanted, window.decode(errors="surrogateescape"), behind):
+        found = _first_match(wanted, window.decode(errors="surrogateescape"), behind)
+        faulthandler.cancel_dump_traceback_later()
+        if found:
             yield base + len(found[0].encode(errors="surrogateescape")), found[1]
             return
-        faulthandler.cancel_dump_traceback_later()
         if (over := len(window) - _WINDOW) > 0:
             window, base, behind = window[over:], base + over, 1
 
