@@ -147,10 +147,8 @@ class TaskTools:
         if not self._of_commands:
             return said
         if job.has_terminal and self.write in self.names:
-            return f"If it asks for input, answer with {self.write}. If not: {said}"
-        return (
-            f"If it never ends, as a server, give {self.wait} an until, or leave it. If not: {said}"
-        )
+            return f"{self.write} answers it, if it asks for input. {said}"
+        return f"If it never ends, as a server, wait only with until. {said}"
 
     async def _wait(self, job: Handle, until: object, timeout: object) -> Reply:
         if not isinstance(until, str | None) or not isinstance(timeout, int | float | None):
