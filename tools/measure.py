@@ -44,13 +44,15 @@ def install(release, scratch):
     return program
 
 
-def run(host, program, scenario, verbose=False, script="inside.py"):
-    measuring = HERE / "measuring"
-    command = [measuring / "sealed", sys.executable, measuring / script, host, program]
+def sealed(script_and_arguments, **options):
+    command = [HERE / "measuring/sealed", sys.executable, *script_and_arguments]
     env = {**os.environ, "SEALED_PATH": os.path.dirname(shutil.which("node"))}
-    done = subprocess.run(
-        command, input=json.dumps(scenario), capture_output=True, text=True, env=env
-    )
+    return subprocess.run(command, text=True, env=env, **options)
+
+
+def run(host, program, scenario, verbose=False, script="inside.py"):
+    command = [HERE / "measuring" / script, host, program]
+    done = sealed(command, input=json.dumps(scenario), capture_output=True)
     if done.returncode:
         sys.exit(f"measure: the sealed run failed, and nothing runs outside it:\n{done.stderr}")
     if verbose:

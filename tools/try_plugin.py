@@ -8,14 +8,10 @@ compares allowed, denied and asked commands with and without it. It exits 1 if a
 import argparse
 import json
 import os
-import pty
 import re
-import select
-import shutil
 import subprocess
 import sys
 import tempfile
-import termios
 import threading
 import time
 from pathlib import Path
@@ -23,8 +19,7 @@ from pathlib import Path
 import measure
 from measuring import inside
 from measuring.claude_code import ETC, StandIn
-
-from firstbell._model import terminal
+from measuring.screen import Screen
 
 ROOT = Path(__file__).resolve().parent.parent
 KEY = "dummy"
@@ -65,7 +60,7 @@ class Trial:
         self.program = program
         self.folder, self.env = inside.prepare(scenario, root, ETC)
         self.env |= {"ANTHROPIC_API_KEY": KEY, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-        self.env |= {"ENABLE_TOOL_SEARCH": "false", "TERM": "xterm"}
+        self.env |= {"ENABLE_TOOL_SEARCH": "false"}
 
     def claude(self, *arguments):
         command = [self.program, *arguments]
@@ -89,22 +84,12 @@ class Trial:
 
     def in_a_terminal(self):
         """What the person saw, and the last request that the model got."""
-        api, shown = self.script(BELLS.values()), b""
-        near, far = pty.openpty()
-        termios.tcsetwinsize(far, (80, 300))
-        command = [self.program, "--permission-mode", "default", "go"]
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), far)
-        with subprocess.Popen(command, cwd=self.folder, env=self.env, **streams) as claude:
-            until = time.monotonic() + 90
-            while time.monotonic() < until:
-                if api.finished.is_set():
-                    until = min(until, time.monotonic() + 3)
-                if select.select([near], [], [], 0.2)[0]:
-                    shown += os.read(near, 1 << 16)
-            claude.kill()
-        # It redraws by moving the cursor, so only the order of the words is relied on.
-        words = re.sub(r"\x1b\[[0-9;]*[A-HJK]", " ", shown.decode(errors="replace"))
-        return " ".join(terminal.render(words.replace("\r", " ")).split()), json.dumps(api.latest)
+        api = self.script(BELLS.values())
+        screen = Screen([self.program, "--permission-mode", "default", "go"], self.folder, self.env)
+        api.finished.wait(90)
+        time.sleep(3)
+        screen.process.kill()
+        return screen.words(), json.dumps(api.latest)
 
 
 def sealed_part(program):
@@ -139,15 +124,7 @@ def main():
     with tempfile.TemporaryDirectory() as temporary:
         scratch = (options.scratch or Path(temporary)).resolve()
         program = measure.install(f"claude-code@{options.version}", scratch)
-        command = [
-            ROOT / "tools/measuring/sealed",
-            sys.executable,
-            Path(__file__).resolve(),
-            "--sealed",
-            program,
-        ]
-        env = os.environ | {"SEALED_PATH": os.path.dirname(shutil.which("node"))}
-        sys.exit(subprocess.run(command, env=env).returncode)
+        sys.exit(measure.sealed([Path(__file__).resolve(), "--sealed", program]).returncode)
 
 
 if __name__ == "__main__":

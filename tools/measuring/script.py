@@ -16,6 +16,7 @@ class Script(ThreadingHTTPServer):
         self.calls = calls
         self.seen = [None] * len(calls)
         self.finished = threading.Event()
+        self.latest = None  # the last request that offered tools
         self._turn = 0
         self._waiting = None  # the trial's number, and when its first call was asked for
         self._texts = []
@@ -39,6 +40,7 @@ class Script(ThreadingHTTPServer):
     def answer(self, path, request):
         with self._lock:
             results = self.results(request)
+            self.latest = self.latest if results is None else request
             call = None if results is None else self._next(results)
             self._turn += call is not None
             return self.reply(path, request, f"call{self._turn}", call)

@@ -25,6 +25,7 @@ _GROUPS = {
         "doctor": "Say why an MCP server does not start, and mend it.",
         "explain": "Say what will happen to a call.",
         "check": "Find settings that do nothing.",
+        "plugin": "Have your agent name each cut as it happens.",
         "wrap": "Let a slow MCP server outlast any client's timeout.",
         "login": "Sign in to a remote server, for wrap and run.",
         "logout": "Forget that sign-in.",

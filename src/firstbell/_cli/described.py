@@ -19,6 +19,12 @@ _OPTIONS = (
     click.option("--error", is_flag=True, help="The tool's result is an error."),
     click.option("--output", metavar="FILE", help="A file that holds the call's output."),
     click.option(
+        "--output-bytes",
+        type=click.IntRange(1, 64 << 20),
+        metavar="N",
+        help="Or else its size, as one line of ASCII.",
+    ),
+    click.option(
         "--max-result-chars",
         type=click.IntRange(1),
         metavar="N",
@@ -35,6 +41,10 @@ def call_options(verb: Verb) -> Verb:
     @functools.wraps(verb)
     def with_description(*config: Any, **given: Any) -> None:
         behaviour = describe(*(given.pop(name) for name in _TIMES))
+        if size := given.pop("output_bytes"):
+            if given["output"]:
+                raise click.UsageError("Give --output or --output-bytes.")
+            given["output"] = b"x" * size
         ending = Ending(*(given.pop(name) for name in _ENDING))
         verb(*config, behaviour=behaviour, ending=ending, **given)
 

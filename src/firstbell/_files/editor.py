@@ -59,6 +59,8 @@ def _candidates(text: str, doc: Document, edit: Edit, goes_last: bool) -> Iterat
     _, keys, value = edit
     if isinstance(value, list) and isinstance(old := _at(doc.data, keys), list):
         yield from listedit.candidates(text, doc.line(*keys) or 1, old, value)
+        if isinstance(doc, JsonDoc):
+            yield from jsonedit.with_one_item_changed(doc, keys, old, value)
     if isinstance(doc, TomlDoc) and value is None:
         yield from tomledit.without(doc, keys)
     elif isinstance(doc, TomlDoc):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from .jsondoc import JsonDoc, Keys, value_of
@@ -42,6 +43,18 @@ def with_value(doc: JsonDoc, keys: Keys, value: Any, *, goes_last: bool = False)
         start = doc.text.rstrip() + "\n" if doc.text.strip() else ""
         return start + json.dumps({key: value}, indent=2, ensure_ascii=False) + "\n"
     return _inserted(doc, value_of(holder), str(key), value, goes_last)
+
+
+def with_one_item_changed(
+    doc: JsonDoc, keys: Keys, old: list[Any], new: list[Any]
+) -> Iterator[str]:
+    """A list with one more item at its end, or with one fewer, if that is all the difference."""
+    if old and new[:-1] == old and (last := doc.node((*keys, len(old) - 1))):
+        added = f",{_lead(doc, last) or ' '}{_inline(new[-1])}"
+        yield _spliced(doc, (last.end_byte, last.end_byte, added))
+    for at in range(len(old)):
+        if old[:at] + old[at + 1 :] == new:
+            yield without(doc, (*keys, at))
 
 
 def without(doc: JsonDoc, keys: Keys) -> str:

@@ -6,7 +6,7 @@ plans. The class answers what needs no project: which files and records are its 
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
@@ -25,6 +25,7 @@ from .._model.servers import Endpoint, Entry, EntryFormat, Server
 from .._model.starts import ServerLaunch, StartRules
 
 if TYPE_CHECKING:
+    from .._model.hooks import Happening, Plugin
     from .._model.past import PastCall, Scan
     from .._model.symptoms import Cause, LogFormat, Symptom
 
@@ -107,13 +108,6 @@ class Mend(NamedTuple):
     syntax: Syntax = "json"
 
 
-class Diagnoses(NamedTuple):
-    """What a host's hook needs from above."""
-
-    check: "Callable[[Host], list[Finding]]"
-    advise: "Callable[[Host, Bash | Tool, str, float], str]"  # for a timer that rang after so long
-
-
 class Claim(Enum):
     """How sure a host is that a file is its own."""
 
@@ -133,6 +127,8 @@ class Host(ABC):
     odd_commands: ClassVar[Mapping[str, str]] = {}
     unread_sources = ""  # a sentence on places that define servers, which firstbell does not read
     after_an_edit = ""  # what makes a change take effect, if not a restart
+    # If it manages the plugin itself, its commands to install, uninstall and list that.
+    own_commands: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     has_files = True
     program = ""
     knows_releases = True  # several were measured, and all of its wordings are known
@@ -272,7 +268,7 @@ class Host(ABC):
     @classmethod
     @abstractmethod
     def cause_of(cls, name: str, role: str) -> "Cause | None":
-        """What its timer of that role is called, and how it is changed."""
+        """What its timer or limit of that role is called, and how it is changed."""
 
     def start_logs(self, *, everywhere: bool = False) -> list[str]:
         return []
@@ -309,12 +305,18 @@ class Host(ABC):
         """More files that belong to the session in this one."""
         return []
 
-    @classmethod
-    def answer_hook(
-        cls, event: dict[str, Any], where: Where, diagnoses: Diagnoses
-    ) -> dict[str, Any] | None:
-        """What to tell the host about one of its hook events, if anything."""
+    def plugin(self) -> "Plugin | None":
+        """With its real paths. None if firstbell has none to install into this host."""
         return None
+
+    @classmethod
+    def for_hook(cls, event: dict[str, Any], launch: Launch) -> Self:
+        """Started as the one that sent this hook event was, as far as that shows."""
+        return cls(launch)
+
+    def happenings(self, event: dict[str, Any]) -> "Iterable[Happening]":
+        """The calls that a hook event tells of."""
+        return ()
 
     def past_calls(self, path: str, scan: "Scan") -> "Iterator[PastCall]":
         return iter(())

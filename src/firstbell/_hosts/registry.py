@@ -68,6 +68,10 @@ def kinds() -> list[tuple[str, type[Host]]]:
     )
 
 
+def with_a_plugin() -> list[str]:
+    return [DEFAULT, *(name for name in names()[1:] if _data(name).get("plugin"))]
+
+
 @cache
 def _built_in(name: str) -> type[Host]:
     if name == DEFAULT:
@@ -93,4 +97,5 @@ def _data(name: str) -> dict[str, Any]:
         "causes": json.loads(causes.replace(origin["program"], data["program"])),
         "settings": origin["settings"] | data.get("settings", {}),
     }
-    return origin | data | own
+    # The origin's plugin would be installed into the origin's folder.
+    return origin | {"plugin": {}} | data | own

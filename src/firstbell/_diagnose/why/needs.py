@@ -41,16 +41,16 @@ def is_met(subject: Subject, need: Need) -> bool:
 
 def steps_for_size(config: Config, subject: Subject, size: Size) -> tuple[Step, ...]:
     """Only changes that let all of such an output arrive."""
-    steps = advice.to_finish(config, subject, Behaviour(), _of_size(size))
+    steps = advice.to_finish(config, subject, Behaviour(), of_size(size))
     return steps if all(step.lever for step in steps) else ()
 
 
 def fits_now(subject: Subject, size: Size) -> bool:
-    shown = described.shown(subject, _of_size(size))
+    shown = described.shown(subject, of_size(size))
     return shown is not None and shown.form == "inline"
 
 
-def _of_size(size: Size) -> Ending:
+def of_size(size: Size) -> Ending:
     length = (size.was or 0) * _BYTES_IN.get(size.unit, 1)
     return Ending(content=b"x" * int(min(length, advice.MOST_OUTPUT_BYTES + 1)))
 

@@ -13,7 +13,7 @@ from ..._model.findings import Finding
 from ..._model.plan import Plan
 from ..._model.servers import Endpoint, Entry, Server
 from ..._model.starts import ServerLaunch, StartRules
-from ..host import Claim, Diagnoses, FileRead, Host, Launch, Mend, Where
+from ..host import Claim, FileRead, Host, Launch, Mend
 from . import names, rules
 from .config import installed, own_files, sources, starting
 from .config.servers import ServerEntry
@@ -21,6 +21,7 @@ from .config.setup import Setup
 from .plans import bash, mcp
 
 if TYPE_CHECKING:
+    from ..._model.hooks import Happening
     from ..._model.past import PastCall, Scan
     from ..._model.symptoms import Cause, LogFormat, Symptom
 
@@ -45,6 +46,14 @@ class ClaudeCode(Host):
         "wrong-url": r"MCP endpoint not found at",
         "not-loaded": r'has a "url" but no "type"',
         "": r"Failed to connect \W |tools fetch failed|Failed to fetch tools:",
+    }
+    own_commands: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "install": (
+            "claude plugin marketplace add ./    # in firstbell's clone; or give its git URL",
+            "claude plugin install firstbell@firstbell",
+        ),
+        "uninstall": ("claude plugin uninstall firstbell@firstbell",),
+        "list": ("claude plugin list",),
     }
     unread_sources = "claude.ai connectors are not read."
     entry_format = starting.FORMAT
@@ -168,7 +177,8 @@ class ClaudeCode(Host):
     def cause_of(cls, name: str, role: str) -> "Cause | None":
         from . import symptoms
 
-        return next((cause for cause in symptoms.TIMERS if cause.name == role), None)
+        known = (*symptoms.TIMERS, symptoms.CHARS, symptoms.EXCERPT)
+        return next((cause for cause in known if cause.name == role), None)
 
     def start_logs(self, *, everywhere: bool = False) -> list[str]:
         from .records import starts
@@ -235,12 +245,16 @@ class ClaudeCode(Host):
             yield call
 
     @classmethod
-    def answer_hook(
-        cls, event: dict[str, Any], where: Where, diagnoses: Diagnoses
-    ) -> dict[str, Any] | None:
-        from .hook import answer
+    def for_hook(cls, event: dict[str, Any], launch: Launch) -> Self:
+        from . import hook
 
-        return answer.to(event, cls, where, diagnoses)
+        return cls(hook.as_launched(launch))
+
+    def happenings(self, event: dict[str, Any]) -> "list[Happening]":
+        from . import hook
+
+        happening = hook.read(event)
+        return [happening] if happening else []
 
     @cached_property
     def _servers(self) -> dict[str, Server]:

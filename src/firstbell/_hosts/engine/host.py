@@ -1,10 +1,10 @@
 """A data file as a `Host`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ..._files import jsonedit
 from ..._files.jsondoc import table
@@ -23,6 +23,7 @@ from .spec import Spec
 from .stack import Place
 
 if TYPE_CHECKING:
+    from ..._model.hooks import Happening, Plugin
     from ..._model.past import PastCall, Scan
     from ..._model.symptoms import Cause, Symptom
 
@@ -224,10 +225,32 @@ class Declared(Host):
         if read := self.spec.function("failed_starts"):
             yield from read(self.reader, path, scan)
 
+    def plugin(self) -> "Plugin | None":
+        from ..._model.hooks import Plugin
+
+        if not (self.spec.plugin and self.launch.where):
+            return None
+        given = dict(self.spec.plugin)
+        for key in given.keys() & {"folder", "hooks_file"}:
+            given[key] = stack.filled_in(given[key], self.spec, self.launch.where)
+        return Plugin(**given)
+
+    @classmethod
+    def for_hook(cls, event: dict[str, Any], launch: Launch) -> Self:
+        adjust = cls.spec.function("hook_launch")
+        return cls(adjust(event, launch) if adjust else launch)
+
+    def happenings(self, event: dict[str, Any]) -> "Iterable[Happening]":
+        if read := self.spec.function("happenings"):
+            yield from read(self.reader, event)
+
     @classmethod
     def cause_of(cls, name: str, role: str) -> "Cause | None":
         from . import causes
 
+        for key, given in cls.spec.causes.items():
+            if given.get("role") == role:
+                return causes.cause(cls.spec, key, name)
         is_known = role in cls.spec.timers or role in cls.spec.causes
         return causes.cause(cls.spec, role, name) if is_known else None
 

@@ -123,6 +123,7 @@ class Spec(NamedTuple):
     causes: Mapping[str, Data] = {}  # `causes.py` reads these three, and only `why` needs them
     messages: tuple[Data, ...] = ()
     shares: Mapping[str, list[str]] = {}  # its causes for each wording that several programs have
+    plugin: Mapping[str, Any] = {}  # the fields of a `Plugin`
     python: Mapping[str, str] = {}
 
     def function(self, name: str) -> Callable[..., Any] | None:

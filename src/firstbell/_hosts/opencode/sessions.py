@@ -83,3 +83,7 @@ def _call(
         saved = str(metadata.get("outputPath", ""))[:500]
         call.seen.append(Sighting((causes.cause(reader.spec, "output"),), path=saved))
     return call
+
+
+def happenings(r, e):
+    return ()

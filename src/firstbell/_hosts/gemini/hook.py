@@ -1,0 +1,2 @@
+def happenings(r, e):
+    return ()

@@ -1,0 +1,42 @@
+"""What a host's hook tells of a call, in a form that is the same for every host."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from .calls import Bash, Tool
+from .symptoms import Sighting
+
+
+class Plugin(NamedTuple):
+    """How a host is made to send its events to `firstbell hook`."""
+
+    folder: str  # that its files go in
+    files: Mapping[str, str]  # each one's name there, and its template's path below `_hosts`
+    hooks_file: str = ""  # that lists the commands to run, if the host runs commands
+    events: Mapping[str, str] = {}  # each with its matcher
+    timeout: int = 0  # for each, in the host's unit
+    signs: Sequence[str] = ()  # an event without any of these words tells of no cut
+    signs_in_record: Sequence[str] = ()  # the same for a cut that only the session's record has
+    then: str = ""  # what is left for the user to do
+
+
+class ReadBack(NamedTuple):
+    """How much of a failed command's output the host read, where it reads only so much."""
+
+    size: float  # in bytes
+    is_exact: bool
+
+
+class Happening(NamedTuple):
+    """One call."""
+
+    call: Bash | Tool
+    seen: Sequence[Sighting] = ()  # messages that stand where the host puts its own
+    lasted: float | None = None
+    may_have_waited: bool = False  # `lasted` can hold more than a timer counts, such as a question
+    rounding: float = 0.5  # the seconds by which a time in the host's messages may be off
+    whole: str = ""  # an output that meets the host's limits only after the hook has run
+    blocks: int = 1  # of text in that
+    exit_code: int = 0
+    read_back: ReadBack | None = None
+    key: str = ""  # if later events may tell of it again, what it is known by
