@@ -196,3 +196,14 @@ def test_a_headers_helper_runs_only_with_trust(project, serve):
     assert remote.headers[0].get_all("x-who") == ["s"]
     said = project.run("run", "--server=broken", "--tool=t", "--trust=broken").stdout
     assert "did not print a JSON object" in said and "secret" not in said
+
+
+async def test_an_old_server_is_found_again_after_calls_during_its_outage(serve, connect):
+    remote = serve()
+    async with connect(f"{remote.origin}/sse") as session:
+        assert await call(session) == "done"
+        remote.stop()
+        said = [await call(session) for _ in range(5)]
+        assert "refused the connection" in said[-1] and "never sent" in said[-1]
+        remote.start()
+        assert await call(session) == "done"

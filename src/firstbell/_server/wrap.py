@@ -81,6 +81,7 @@ class Relay:
         self._serving: asyncio.Future[None] | None = None
         self._greeting: Json | None = None  # the `initialize` that worked, to repeat on a restart
         self._held: list[bytes] | None = None
+        self._needs_greeting = False  # it is a new server, or it failed to answer the last one
         self._was_probed = False  # this process of the server's, for the 2026 protocol
 
     async def run(self) -> None:
@@ -227,7 +228,11 @@ class Relay:
             sent_id = rpc.fresh_id()
             line = rpc.dump(rpc.parse(line) | {"id": sent_id})
         if self._server is None:
-            self._start(greet=waiting.request["method"] != "initialize")
+            self._start()
+        if self._needs_greeting:
+            self._needs_greeting = False
+            if self._greeting and waiting.request["method"] != "initialize":
+                self._greet_again(self._greeting)
         self._open[sent_id] = waiting
         self._send(line)
 
@@ -293,9 +298,7 @@ class Relay:
         if waiting.call:
             waiting.call.answer(reply, line)
         elif self._held is not None and request is self._greeting:
-            held, self._held = self._held, None
-            for each in (rpc.dump(rpc.notify("initialized")), *held):
-                self._send(each)
+            self._greeted_again(self._held, reply)
         elif isinstance(result, dict) and (changed := self._adapted(request, result)) is not result:
             stdio.send(reply | {"id": request["id"], "result": changed})
         else:
@@ -333,16 +336,29 @@ class Relay:
             if request["method"] not in rpc.HANDSHAKES:
                 self._send(rpc.dump(rpc.notify("cancelled", requestId=sent_id, reason=bell.name)))
 
-    def _start(self, *, greet: bool = False) -> None:
+    def _start(self) -> None:
         server = self._server = upstream.connect(
             self._endpoint, self._from_server, self._take_answer
         )
         self._serving = asyncio.ensure_future(self._serve(server))
-        if greet and (greeting := self._greeting):
-            self._ask(
-                rpc.dump(greeting), self._timed(greeting, self._connect, "connecting"), fresh=True
-            )
-            self._held = []
+        self._needs_greeting = True
+
+    def _greet_again(self, greeting: Json) -> None:
+        waiting = self._timed(greeting, self._connect, "connecting")
+        self._ask(rpc.dump(greeting), waiting, fresh=True)
+        self._held = []
+
+    def _greeted_again(self, held: list[bytes], reply: Json) -> None:
+        if "result" in reply:
+            self._held = None
+            for each in (rpc.dump(rpc.notify("initialized")), *held):
+                self._send(each)
+            return
+        said = str(table(reply.get("error")).get("message")).removesuffix(".")
+        if not said.startswith(_SERVER):
+            said = f"{_SERVER} refused a new handshake: {said}"
+        self._needs_greeting = True
+        self._fail_all(f"{said}. {notices.NEVER_SENT}")
 
     async def _serve(self, server: upstream.Upstream) -> None:
         fault = await server.run()
