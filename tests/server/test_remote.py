@@ -71,12 +71,22 @@ async def test_a_websockets_headers_go_to_no_other_server_and_into_no_text(serve
     assert other.headers == []
 
 
-async def test_a_tools_own_error_is_not_taken_for_a_lost_session(serve, connect):
+@pytest.mark.parametrize("knows_ping", [True, False])
+async def test_a_tools_own_error_is_not_taken_for_a_lost_session(serve, connect, knows_ping):
     remote, names = serve(), ["no order 12", "browser session 7 has expired"]
+    remote.knows_ping = knows_ping
     async with connect(remote.url) as session:
         for name in names:
             assert name in await call(session, name)
     assert remote.calls == names and len(remote.sessions) == 1
+
+
+async def test_a_call_that_ran_just_before_its_session_was_lost_is_not_repeated(serve, connect):
+    remote = serve()
+    async with connect(remote.url) as session:
+        assert "no browser to close" in await call(session, "no browser to close")
+        assert await call(session) == "done"
+    assert remote.calls == ["no browser to close", "work"]
 
 
 async def test_an_argument_that_cannot_be_encoded_harms_no_other_call(serve, connect):

@@ -19,7 +19,12 @@ GREETING = {
     "serverInfo": {"name": "remote", "version": "1"},
 }
 DONE = {"tools": [], "content": [{"type": "text", "text": "done"}]}
-OWN_ERRORS = {"no order 12": 404, "browser session 7 has expired": 400, "forbidden": 403}
+OWN_ERRORS = {
+    "no order 12": 404,
+    "browser session 7 has expired": 400,
+    "forbidden": 403,
+    "no browser to close": 404,
+}
 JSON, EVENTS = "application/json", "text/event-stream"
 SPACE = b" " * (2 << 20)
 ODD_BODIES = {
@@ -51,6 +56,7 @@ class Remote:
         self.asks_only_at_calls = False  # and names its metadata in that refusal alone
         self.needed_scope, self.scopes = None, {}  # by a call; and those of each token
         self.holds_refresh = False
+        self.knows_ping = True
         self.ready = set()  # the sessions whose handshake is whole
         self.start()
         self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
@@ -216,6 +222,10 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(200, reply | {"result": GREETING}, mcp_session_id=session)
         if name == "strict" and self.headers.get("mcp-session-id") not in remote.ready:
             return self.reply(200, reply | {"error": {"code": -32600, "message": "too early"}})
+        if message["method"] == "ping" and not remote.knows_ping:
+            return self.reply(404, reply | {"error": {"code": -32601, "message": "Not found"}})
+        if name == "no browser to close":  # and the session goes with it
+            remote.sessions.clear()
         if name in OWN_ERRORS:
             error = {"code": -32000, "message": name}
             return self.reply(OWN_ERRORS[name], reply | {"error": error})

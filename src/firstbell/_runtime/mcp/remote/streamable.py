@@ -1,6 +1,6 @@
 """Streamable HTTP, of both generations. It outlasts a server's restart and a broken stream.
 
-A request is sent again only if it was refused for a session that a ping shows to be gone.
+A request is sent again only if it was refused for a lost session, and a ping is refused alike.
 """
 
 import asyncio
@@ -24,6 +24,7 @@ _SESSION, _VERSION = "mcp-session-id", "mcp-protocol-version"
 _POSTED = {"accept": f"application/json, {EVENTS}", "content-type": "application/json"}
 # The specification says 404. Many servers say 400, which has other causes too.
 _ABOUT_THE_SESSION = re.compile(r"session|not initiali[sz]ed", re.IGNORECASE)
+_NO_SUCH_METHOD = -32601
 _OUTAGE = (0, 502, 503, 504)  # with no status at all, as when the connection is refused
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
 _RESUME_PATIENCE = 20.0
@@ -65,7 +66,11 @@ class Streamable:
         except RefusalError as refusal:
             # An answer or a cancellation means nothing to a new session.
             is_news = sent.method not in (None, "notifications/cancelled")
-            if not (is_news and await self._is_gone(session, refusal)):
+            if not (is_news and (lost := await self._loss_of(session, refusal))):
+                raise
+            if _gist(lost) != _gist(refusal):  # the tool ran, and the session went afterwards
+                with suppress(FailedError):
+                    await self._renew(session)
                 raise
             await self._renew(session)
             session = self._session
@@ -92,15 +97,15 @@ class Streamable:
         named = {_SESSION: response.headers.get(_SESSION), _VERSION: version}
         return answer, {key: value for key, value in named.items() if _fits_a_header(value)}
 
-    async def _is_gone(self, session: dict[str, str], refusal: RefusalError) -> bool:
-        """A tool's own error can look like a lost session. Only then does a ping work."""
+    async def _loss_of(self, session: dict[str, str], refusal: RefusalError) -> FailedError | None:
+        """How a ping is refused, if the session is gone. A tool's own error can look the same."""
         if _SESSION not in session or not _looks_forgotten(refusal):
-            return False
+            return None
         try:
             await (await self._post(_PING, session)).aclose()
         except FailedError as failure:
-            return _looks_forgotten(failure)
-        return False
+            return failure if _looks_forgotten(failure) else None
+        return None
 
     async def _renew(self, lost: dict[str, str]) -> None:
         async with self._renewing:
@@ -195,7 +200,7 @@ class Streamable:
                 try:
                     response = await self._reopen(place, session, math.inf if has_worked else 0)
                 except RefusalError as refusal:
-                    if not (has_worked and await self._is_gone(session, refusal)):
+                    if not (has_worked and await self._loss_of(session, refusal)):
                         raise
                     await self._renew(session)
                     has_worked = False
@@ -227,9 +232,15 @@ def _no_answer(response: httpx2.Response) -> FailedError:
 
 def _looks_forgotten(failure: FailedError) -> bool:
     body = failure.body if isinstance(failure, RefusalError) else ""
-    return failure.status == 404 or (
-        failure.status == 400 and bool(_ABOUT_THE_SESSION.search(body))
-    )
+    if _ABOUT_THE_SESSION.search(body):
+        return failure.status in (400, 404)
+    return failure.status == 404 and table(failure.said).get("code") != _NO_SUCH_METHOD
+
+
+def _gist(failure: FailedError) -> tuple[object, ...]:
+    """Without the error's data, or any word with a digit: those may be a time or a trace's id."""
+    said = table(failure.said)
+    return failure.status, said.get("code"), re.findall(r"\b[^\W\d]+\b", said.get("message", ""))
 
 
 def _fits_a_header(value: object) -> TypeGuard[str]:
