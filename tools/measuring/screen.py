@@ -21,9 +21,7 @@ class Screen:
         termios.tcsetwinsize(far, (120, 400))
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), far)
         env = env | {"TERM": "xterm-256color"}
-        self.process = subprocess.Popen(
-            ["setsid", "--ctty", *command], cwd=folder, env=env, **streams
-        )
+        self.process = subprocess.Popen(command, cwd=folder, env=env, **streams)
         threading.Thread(target=self._watch, daemon=True).start()
 
     def type(self, keys):

@@ -71,7 +71,9 @@ def _answer(event: dict[str, Any], launch: Launch, session: notes.Notes) -> dict
         return None if is_the_same_session else report.at_the_start(config)
     calls = []
     for happening in host.happenings(event):
-        is_new = not happening.key or session.is_new(happening.key)
-        if is_new and (rung := hook.rung(config, happening)):
+        if happening.key and session.has_said(happening.key):
+            continue
+        rung = hook.rung(config, happening)
+        if rung and (not happening.key or session.may_say(happening.key)):
             calls.append((happening.call, rung))
     return report.of_calls(config, name, calls)

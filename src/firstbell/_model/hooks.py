@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .calls import Bash, Tool
+from .past import PastCall
 from .symptoms import Sighting
 
 
@@ -40,3 +41,12 @@ class Happening(NamedTuple):
     exit_code: int = 0
     read_back: ReadBack | None = None
     key: str = ""  # if later events may tell of it again, what it is known by
+
+    @classmethod
+    def of_past(cls, past: PastCall) -> "Happening":
+        call: Bash | Tool
+        if past.server:
+            call = Tool(past.server, "")
+        else:  # what the command was decides no limit
+            call = Bash("any", timeout=past.asked or None, background=past.background)
+        return cls(call, past.seen, past.rang_after, key=past.id)

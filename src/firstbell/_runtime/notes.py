@@ -24,11 +24,13 @@ class Notes:
         self._folder = folder
         self._session = session if re.fullmatch(r"[A-Za-z0-9-]{1,100}", session) else "unnamed"
 
-    def is_new(self, key: str) -> bool:
+    def has_said(self, key: str) -> bool:
+        return os.path.exists(self._mark(key))
+
+    def may_say(self, key: str) -> bool:
         """True the first time that it is asked, even if two hooks ask at once."""
-        digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:20]
         try:
-            open(self._path(f"{digest}.said"), "x", opener=disk.private).close()
+            open(self._mark(key), "x", opener=disk.private).close()
         except FileExistsError:
             return False
         return True
@@ -43,6 +45,9 @@ class Notes:
                 is_a_note = entry.name.endswith((".said", ".safe", ".searched"))
                 if is_a_note and entry.stat().st_mtime < time.time() - _KEPT_S:
                     os.unlink(entry.path)
+
+    def _mark(self, key: str) -> str:
+        return self._path(f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:20]}.said")
 
     def _path(self, ending: str) -> str:
         os.makedirs(os.path.dirname(self._folder), 0o700, exist_ok=True)

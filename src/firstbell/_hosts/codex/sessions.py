@@ -34,7 +34,7 @@ _RUNNING = re.compile(
 _RUNNING_IN_SCRIPT = re.compile(
     r'\{"chunk_id":"\w+","wall_time_seconds":([0-9.]{1,20}),"session_id":([0-9]+)'
 )
-_TRUNCATED = re.compile(r"Warning: truncated output \(original token count: ([0-9]{1,15})\)")
+TRUNCATED = re.compile(r"Warning: truncated output \(original token count: ([0-9]{1,15})\)")
 _GAP = re.compile(r"…[0-9]+ (?:tokens|chars) truncated…|\[\.\.\. omitted [0-9]+ of [0-9]+ lines")
 _KILLED = re.compile(r"command timed out after ([0-9]{1,12}) milliseconds")
 _IN_SCRIPT = re.compile(r"""\bcmd["']?\s*:\s*["'`]([^"'`\n]{1,400})""")
@@ -62,6 +62,19 @@ def files_of(where: Where, everywhere: bool) -> list[str]:
 def calls(reader: Reader, path: str, scan: Scan) -> Iterator[PastCall]:
     session = _Session(reader, scan)
     yield from rows.read(path, scan, _is_wanted, session.hear)
+    yield from session.running.values()
+
+
+def calls_of_turn(reader: Reader, path: str, scan: Scan, turn: str) -> Iterator[PastCall]:
+    """From the first row that names the turn."""
+    session, has_begun = _Session(reader, scan), False
+
+    def is_wanted(line: bytes) -> bool:
+        nonlocal has_begun
+        has_begun = has_begun or turn.encode() in line
+        return has_begun and _is_wanted(line)
+
+    yield from rows.read(path, scan, is_wanted, session.hear)
     yield from session.running.values()
 
 
@@ -185,9 +198,9 @@ class _Session:
 
 def _cut(text: str, body: str, metadata: Json, *, is_script: bool) -> Sighting | None:
     """Output may quote a marker, so each counts only where Codex puts it."""
-    warning = _TRUNCATED.match(body)
+    warning = TRUNCATED.match(body)
     if is_script and not warning:  # a command's own warning, inside the JSON that a script printed
-        warning = re.search(rf'"output":"{_TRUNCATED.pattern}', body)
+        warning = re.search(rf'"output":"{TRUNCATED.pattern}', body)
     if warning:
         return Sighting((), size=Size("tokens", int(warning[1]), None))
     middle = len(body) // 2

@@ -29,6 +29,11 @@ def symptoms(spec: Spec, host: str) -> tuple[Symptom, ...]:
     return tuple(found)
 
 
+def recogniser(spec: Spec) -> Recogniser:
+    """One that knows only this host's messages."""
+    return Recogniser(symptoms(spec, spec.name))
+
+
 def cause(spec: Spec, key: str, host: str = "") -> Cause:
     """`key` is a timer's or limit's name, or that of a table under [causes], or both."""
     given: Data = dict(spec.causes.get(key, {}))

@@ -21,10 +21,12 @@ from ..._model.symptoms import Sighting
 from ..engine.reader import Reader
 from ..host import Where
 
-_SHELL = "run_shell_command"
+SHELL = "run_shell_command"
 _SERVER = re.compile(r"\((.{1,100}) MCP Server\)$")
 _OWN_WORDS = 600  # the host's stand within this many characters of a result's start or end
 _MOST_OPEN = 10_000
+_SPOKE = re.compile(rb'"timestamp":"([^"]{1,40})","type":"gemini"')
+_NEAR_THE_END = 1 << 20
 
 
 def home_of(where: Where) -> str:
@@ -72,6 +74,13 @@ def calls(_: Reader, path: str, scan: Scan) -> Iterator[PastCall]:
     return rows.read(path, scan, lambda line: b'"toolCalls"' in line, hear)
 
 
+def last_spoke(path: str) -> float:
+    """When the newest message of the model's began. It raises LookupError if none is near the end."""
+    with disk.open_regular(path) as file:
+        file.seek(max(0, os.path.getsize(path) - _NEAR_THE_END))
+        return rows.time_of({"timestamp": _SPOKE.findall(file.read())[-1].decode()})
+
+
 def _root_of(folder: str) -> str | None:
     with suppress(FirstbellError):
         return disk.decode(disk.read(os.path.join(folder, ".project_root"))).strip()
@@ -83,7 +92,7 @@ def _call(
 ) -> PastCall | None:
     name = str(record["name"])
     call = PastCall(str(record["id"]), start, name, line=line)
-    if name == _SHELL:
+    if name == SHELL:
         call.command = str(table(record.get("args")).get("command", ""))
         call.background = bool(table(record.get("args")).get("is_background"))
     elif server := _SERVER.search(str(record.get("displayName", ""))):
@@ -95,18 +104,24 @@ def _call(
     call.waited = call.rang_after = max(0, end - start)
     response = table(table(record["result"][0].get("functionResponse")).get("response"))
     if error := response.get("error"):
-        # The call's arguments are quoted before the error, and may say anything.
-        said = str(error).rpartition(" with response: ")[2][-_OWN_WORDS:]
-        found = recognise(f"reported tool error for function call {said}") if call.server else []
-        call.seen = [seen for seen in found if not seen.causes[0].is_about_a_command]
+        call.seen = in_error(str(error), recognise) if call.server else []
     else:
         output = str(response.get("output", ""))
-        call.seen = _in_output(output, recognise, is_command=name == _SHELL)
+        call.seen = in_output(output, recognise, is_command=name == SHELL)
         call.last_output = output[-LAST_OUTPUT:].removesuffix("</untrusted_context>")
     return call
 
 
-def _in_output(output: str, recognise: Recognise, *, is_command: bool) -> list[Sighting]:
+def in_error(error: str, recognise: Recognise) -> list[Sighting]:
+    """Of an MCP call. Its arguments, and the tool's own error, are quoted and may say anything."""
+    said = error.rpartition(" with response: ")[2]
+    if '"isError":true' in said and '"content":[' in said:
+        return []
+    found = recognise(f"reported tool error for function call {said[-_OWN_WORDS:]}")
+    return [seen for seen in found if not seen.causes[0].is_about_a_command]
+
+
+def in_output(output: str, recognise: Recognise, *, is_command: bool) -> list[Sighting]:
     """Output may quote a message, so each counts only where Gemini CLI puts it."""
     start, found = output[:_OWN_WORDS], []
     if start.startswith("Output too large. Showing first"):

@@ -41,7 +41,7 @@ def calls(reader: Reader, path: str, scan: Scan) -> Iterator[PastCall]:
     ):
         scan.rows += 1
         try:
-            call = _call(str(part_id), json.loads(data), reader, scan.recognise)
+            call = call_of(str(part_id), json.loads(data), reader, scan.recognise)
         except rows.MISSHAPEN:
             scan.skipped += 1
             continue
@@ -51,7 +51,7 @@ def calls(reader: Reader, path: str, scan: Scan) -> Iterator[PastCall]:
     scan.advance(os.path.getsize(path))
 
 
-def _call(
+def call_of(
     part_id: str, part: dict[str, Any], reader: Reader, recognise: Recognise
 ) -> PastCall | None:
     tool, state = str(part.get("tool", "")), table(part.get("state"))
@@ -83,7 +83,3 @@ def _call(
         saved = str(metadata.get("outputPath", ""))[:500]
         call.seen.append(Sighting((causes.cause(reader.spec, "output"),), path=saved))
     return call
-
-
-def happenings(r, e):
-    return ()
