@@ -5,7 +5,7 @@ from typing import Any
 
 from ..._model import wordings
 from ..._model.settings import UNIT_NAMES, Setting
-from ..._model.symptoms import TIME, WRAP, Cause, Fate, Symptom
+from ..._model.symptoms import TIME, WRAP, Cause, Fate, Recogniser, Symptom
 from .spec import Data, Spec
 
 _GRADES: dict[str, Any] = {"reported": "reports only"}

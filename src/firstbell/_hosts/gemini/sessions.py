@@ -75,7 +75,7 @@ def calls(_: Reader, path: str, scan: Scan) -> Iterator[PastCall]:
 
 
 def last_spoke(path: str) -> float:
-    """When the newest message of the model's began. It raises LookupError if none is near the end."""
+    """When the model's newest message began. It raises LookupError if none is near the end."""
     with disk.open_regular(path) as file:
         file.seek(max(0, os.path.getsize(path) - _NEAR_THE_END))
         return rows.time_of({"timestamp": _SPOKE.findall(file.read())[-1].decode()})
