@@ -22,6 +22,8 @@ import measure
 from measuring import codex, gemini, inside, opencode, rig
 from measuring.screen import Screen
 
+# What Codex asks a person at its start. These are the answers to give, and each is the second.
+QUESTIONS = ("Use existing model", "Trust all and continue")
 QUOTE = (
     "Command was automatically cancelled because it exceeded the timeout of 5.0 minutes without "
     "output. MCP error -32001: Request timed out. timed out awaiting tools/call after 3s. "
@@ -45,11 +47,15 @@ def scenarios(host):
     if host == "gemini":
         servers = {"demo": gemini.stdio(timeout=6000)}
         calls = [shell("sleep 8", "bash.idle"), tool("mcp.wall", takes=8)]
-        calls += [shell("seq 10000", "output.chars"), tool("output.chars", output_chars=50_000)]
+        calls += [
+            shell("seq 10000; sleep 1", "output.chars"),
+            tool("output.chars", output_chars=50_000),
+        ]
         yield gemini.config(servers, tools={"shell": {"inactivityTimeout": 6}}), {}, calls
     elif host == "opencode":
         calls = [shell("sleep 5", "bash.timeout"), tool("mcp.idle", takes=8)]
-        calls += [shell("seq 3000", "output.lines"), tool("output.bytes", output_chars=60_000)]
+        calls += [shell("sleep 1; seq 3000", "output.lines")]
+        calls += [tool("output.bytes", takes=1, output_chars=60_000)]
         files = opencode.config({"demo": opencode.local(timeout=6000)})
         yield files, {opencode.VARIABLE: "3000"}, calls
     else:
@@ -94,11 +100,11 @@ class Trial:
             screens.append(Screen(in_a_terminal(self.host, command), self.folder, env))
 
         rig(self.host).start(self.program, self.scenario, self.root, api, launch)
-        [screen], until, is_approved = screens, time.monotonic() + 150, False
+        [screen], until, unasked = screens, time.monotonic() + 100, list(QUESTIONS)
         while not api.finished.wait(0.5) and time.monotonic() < until:
-            if "Trust all and continue" in screen.words() and not is_approved:
-                screen.type(b"2\r")  # Codex asks the person about new hooks
-                is_approved = True
+            for answer in [each for each in unasked if each in screen.words()]:
+                unasked.remove(answer)
+                screen.type(b"\x1b[B\r")
         time.sleep(4)
         screen.process.terminate()
         return screen.words(), api.seen, json.dumps(api.latest)
@@ -135,8 +141,7 @@ def sealed_part(host, program, events):
     if events:
         for at, record in enumerate(sorted((trial.root / "home").rglob("*.jsonl"))):
             Path(f"{events}.{at}.{record.name}").write_bytes(record.read_bytes())
-    plain = re.sub(r"\s*[┃│]\s*", " ", shown)
-    commands = dict.fromkeys(re.findall(r"firstbell (explain --host .{1,250}? --fix)", plain))
+    commands = dict.fromkeys(re.findall(r"firstbell (explain --host [^┃]{1,100}? --fix)", shown))
     checks["the lines give commands"] = bool(commands)
     for command in commands:
         checks[command] = trial.firstbell(*shlex.split(command))
@@ -152,7 +157,7 @@ def sealed_part(host, program, events):
     for name, passed in checks.items():
         print("ok    " if passed else "FAILED", name)
     if not all(checks.values()):
-        sys.exit(f"the terminal showed: {shown[-6000:]}")
+        sys.exit(f"the terminal showed: {shown[-3000:]}")
 
 
 def main():

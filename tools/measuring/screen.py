@@ -3,22 +3,27 @@
 import os
 import pty
 import re
+import select
 import subprocess
 import termios
 import threading
 from contextlib import suppress
 
-from firstbell._model import terminal
+import pyte
 
+_ROWS, _COLUMNS = 120, 400
 # What a host asks a terminal before it draws, with the answers.
 _QUESTIONS = {b"\x1b[6n": b"\x1b[1;1R", b"\x1b[c": b"\x1b[?62c"}
+_UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<=>?][0-9;]*[mnu]|\x1b[P_].*?\x1b\\")
+_IN_A_BOX = re.compile(r"┃([^┃]{20,80})┃ *$")
 
 
 class Screen:
     def __init__(self, command, folder, env):
-        self._shown = b""
+        self._screen = pyte.Screen(_COLUMNS, _ROWS)
+        self._seen = {}  # each thing that has been shown, in order
         self._near, far = pty.openpty()
-        termios.tcsetwinsize(far, (120, 400))
+        termios.tcsetwinsize(far, (_ROWS, _COLUMNS))
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), far)
         env = env | {"TERM": "xterm-256color"}
         self.process = subprocess.Popen(command, cwd=folder, env=env, **streams)
@@ -28,14 +33,21 @@ class Screen:
         os.write(self._near, keys)
 
     def words(self):
-        """A host redraws by moving the cursor, so only the order of the words can be relied on."""
-        text = re.sub(r"\x1b\[[0-9;]*[A-HJK]", " ", self._shown.decode(errors="replace"))
-        return " ".join(terminal.render(text.replace("\r", " ")).split())
+        return " ".join(list(self._seen))
 
     def _watch(self):
+        stream = pyte.ByteStream(self._screen)
         with suppress(OSError):
             while piece := os.read(self._near, 1 << 16):
-                self._shown += piece
+                stream.feed(_UNKNOWN_TO_PYTE.sub(b"", piece))
                 for question, answer in _QUESTIONS.items():
                     if question in piece:
                         self.type(answer)
+                if not select.select([self._near], [], [], 0.01)[0]:
+                    self._look()
+
+    def _look(self):
+        lines = self._screen.display
+        boxed = [found[1] for line in lines if (found := _IN_A_BOX.search(line))]
+        for line in (*lines, re.sub(r"(?<=-) +", "", " ".join(boxed))):  # it wraps at hyphens
+            self._seen[" ".join(line.split())] = None

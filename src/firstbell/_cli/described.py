@@ -22,7 +22,14 @@ _OPTIONS = (
         "--output-bytes",
         type=click.IntRange(1, 64 << 20),
         metavar="N",
-        help="Or else its size, as one line of ASCII.",
+        help="Or else its size, as ASCII.",
+    ),
+    click.option(
+        "--output-lines",
+        type=click.IntRange(1),
+        default=1,
+        metavar="N",
+        help="With --output-bytes: the lines in it.",
     ),
     click.option(
         "--max-result-chars",
@@ -41,10 +48,15 @@ def call_options(verb: Verb) -> Verb:
     @functools.wraps(verb)
     def with_description(*config: Any, **given: Any) -> None:
         behaviour = describe(*(given.pop(name) for name in _TIMES))
-        if size := given.pop("output_bytes"):
-            if given["output"]:
-                raise click.UsageError("Give --output or --output-bytes.")
-            given["output"] = b"x" * size
+        size, lines = given.pop("output_bytes"), given.pop("output_lines")
+        if size and given["output"]:
+            raise click.UsageError("Give --output or --output-bytes.")
+        if lines - 1 > (size or 0):
+            raise click.UsageError(
+                "--output-lines needs --output-bytes, with a byte for each line."
+            )
+        if size:
+            given["output"] = (b"\n" * (lines - 1)).center(size, b"x")
         ending = Ending(*(given.pop(name) for name in _ENDING))
         verb(*config, behaviour=behaviour, ending=ending, **given)
 

@@ -74,7 +74,7 @@ def command(
     elif server is not None:
         call = Tool(server, "", timeout=timeout, idle=idle, background=background)
     if (fix or diff) and behaviour.takes == math.inf and ending.content is None:
-        raise click.UsageError("Say what the call needs, with --takes or --output.")
+        raise click.UsageError("Say what the call needs, with --takes, --output or --output-bytes.")
 
     if not options.is_given("host") and url is None:
         config = _likeliest_host(config, server, wants_shell=bash is not None)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .._config import Config
+from .._files import disk
 from .._model import output
 from .._model.calls import Bash, Tool
 from .._model.hooks import Happening, ReadBack
@@ -40,6 +41,7 @@ class Rung(NamedTuple):
     need: Need | None = None
     limit: Limit | None = None
     ending: Ending | None = None  # the output that the limit cut, if its size is known
+    extent: tuple[int, int] | None = None  # its bytes and lines, if they are all that counts
     is_sure: bool = True
     read_back: ReadBack | None = None
     window: int | None = None  # the bytes that were read back, if the real end lies past them
@@ -135,7 +137,16 @@ def _named(seen: Sighting, subject: Subject) -> Rung:
         limit = _limit(subject.plan, shown.limit)
     if shown and not shown.limit:  # by the files it would have fitted, so they are not what cut it
         return Rung(cause)
-    return Rung(cause, limit=limit, ending=ending)
+    return Rung(cause, limit=limit, ending=ending, extent=_extent(subject.plan, ending))
+
+
+def _extent(plan: Plan, ending: Ending | None) -> tuple[int, int] | None:
+    """Two numbers are easier to copy from a notice than the path of a saved output."""
+    is_enough = all(limit.unit in ("bytes", "lines") for limit in plan.output.limits)
+    if not (is_enough and ending and isinstance(ending.content, str)):
+        return None
+    saved = disk.sample(ending.content, advice.MOST_OUTPUT_BYTES)
+    return (saved.size, saved.head.count(b"\n") + 1) if saved.size == len(saved.head) else None
 
 
 def _foreseen(config: Config, happening: Happening, plan: Plan) -> Iterator[Rung]:

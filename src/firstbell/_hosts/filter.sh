@@ -29,7 +29,9 @@ event_has_a_sign() {
 # Some limits apply after the hook. `firstbell hook` notes the size that is under all of them.
 output_may_be_cut() {
   read -r safe <"$notes/$session.safe" || safe=10000
-  [ ${#event} -gt "$safe" ]
+  [ ${#event} -gt "$safe" ] || return 1
+  until=@SIZE_UNTIL@
+  case $(printf "%.${safe}s" "$event") in *"$until"*) [ -z "$until" ] ;; esac
 }
 
 # Only what has been added to the record since the last event is searched.

@@ -18,6 +18,7 @@ class Plugin(NamedTuple):
     timeout: int = 0  # for each, in the host's unit
     signs: Sequence[str] = ()  # an event without any of these words tells of no cut
     signs_in_record: Sequence[str] = ()  # the same for a cut that only the session's record has
+    size_until: str = ""  # what follows these words in an event is only for the screen
     then: str = ""  # what is left for the user to do
 
 

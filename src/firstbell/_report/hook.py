@@ -128,6 +128,8 @@ def _command(config: Config, call: Bash | Tool, bell: Rung) -> str:
         if bell.need.role == "mcp.first_byte":
             words += ["--first-byte", show(bell.need.seconds)]
         words += ["--takes", show(bell.need.seconds)]
+    elif bell.extent:
+        words += ["--output-bytes", str(bell.extent[0]), "--output-lines", str(bell.extent[1])]
     elif bell.ending and isinstance(bell.ending.content, str):
         words += ["--output", bell.ending.content]
     elif bell.ending and bell.ending.content:

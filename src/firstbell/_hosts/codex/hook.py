@@ -48,8 +48,7 @@ def _in_event(reader: Reader, event: Json) -> Iterator[Happening]:
     elif tool.startswith("mcp__") and not table(response).get("structuredContent"):
         blocks = [table(block) for block in items(table(response).get("content"))]
         if len(blocks) == 1 and (whole := str(blocks[0].get("text", ""))):
-            _, server, name = tool.split("__", 2)
-            yield Happening(Tool(server, name), whole=whole, key=key)
+            yield Happening(Tool(tool.split("__")[1], ""), whole=whole, key=key)
 
 
 def _in_record(reader: Reader, path: str, turn: str) -> Iterator[Happening]:

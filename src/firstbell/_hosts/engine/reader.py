@@ -78,6 +78,8 @@ class Reader:
         return by_name
 
     def syntax(self, path: str) -> Syntax:
+        if path == stack.INLINE:
+            return "json"
         return self.spec.syntax or documents.syntax_of(path)
 
     def values(self, setting: Setting, *names: str) -> list[Written]:

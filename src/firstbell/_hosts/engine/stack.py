@@ -18,6 +18,9 @@ Path = tuple[str, ...]  # keys, from the top of a file
 IN_CODE = "given in code"
 
 
+INLINE = "--settings"  # stands for the path of JSON that is given in place of a file
+
+
 class Place(NamedTuple):
     """Where a file may be."""
 
@@ -172,6 +175,6 @@ def _of_flags(where: Where) -> Iterator[Place]:
     """`--settings` and `--mcp-config` are more files, in the host's own format."""
     for given in filter(None, (where.settings, *where.mcp_config)):
         if given.lstrip().startswith("{"):
-            yield Place("--settings", "flag", given)
+            yield Place(INLINE, "flag", given)
         else:
             yield Place(os.path.abspath(given), "flag")
