@@ -17,7 +17,7 @@ from .. import installed
 from ..host import Launch
 from . import servers, values
 from .spec import Spec
-from .stack import IN_CODE, File, Given, Place, Stack, Written
+from .stack import IN_CODE, INLINE, File, Given, Place, Stack, Written
 from .values import Value
 
 
@@ -78,7 +78,7 @@ class Reader:
         return by_name
 
     def syntax(self, path: str) -> Syntax:
-        if path == stack.INLINE:
+        if path == INLINE:
             return "json"
         return self.spec.syntax or documents.syntax_of(path)
 
