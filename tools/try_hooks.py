@@ -157,7 +157,7 @@ def sealed_part(host, program, events):
     for name, passed in checks.items():
         print("ok    " if passed else "FAILED", name)
     if not all(checks.values()):
-        sys.exit(f"the terminal showed: {shown[-3000:]}")
+        sys.exit(f"the terminal showed: {shown[-20_000:]}")
 
 
 def main():

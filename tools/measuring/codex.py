@@ -46,6 +46,8 @@ def start(program, scenario, root, api, launch):
 
 class StandIn(Script):
     def results(self, request):
+        if request.get("text", {}).get("format"):
+            return None  # in a terminal, Codex also asks for the session's title
         outputs = (item for item in request["input"] if item.get("type", "").endswith("_output"))
         return {item["call_id"]: _text(item.get("output", "")) for item in outputs}
 

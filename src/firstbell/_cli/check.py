@@ -15,6 +15,9 @@ from .._report import findings as report
 from .._report.style import Style
 from . import options, out
 
+_LEFT = """--fix leaves those, since it chooses no value. Edit them as shown, or use
+`firstbell doctor --fix` for a server and `firstbell explain --fix` for a limit."""
+
 
 def _known_codes(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
     codes = tuple(code.strip().lower() for each in given for code in each.split(","))
@@ -90,6 +93,8 @@ def command(
         out.lines(
             report.lines(Style.of(config), findings, fixes, assumptions if findings else [], where)
         )
+        if mend and any(finding.severity != "note" for finding in findings):
+            out.text(_LEFT)
     if failure:
         out.error(str(failure))
         sys.exit(2)
