@@ -14,7 +14,7 @@ import pyte
 _ROWS, _COLUMNS = 120, 400
 # What a host asks a terminal before it draws, with the answers.
 _QUESTIONS = {b"\x1b[6n": b"\x1b[1;1R", b"\x1b[c": b"\x1b[?62c"}
-_UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<=>?][0-9;]*[mnu]|\x1b[P_].*?\x1b\\")
+_UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<=>?][0-9;?]*[mnu]|\x1b[P_].*?\x1b\\")
 _IN_A_BOX = re.compile(r"┃([^┃]{20,80})┃")
 
 
