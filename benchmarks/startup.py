@@ -3,6 +3,7 @@
 import asyncio
 import json
 import resource
+import shutil
 import subprocess
 import sys
 import time
@@ -13,6 +14,14 @@ from timing import interleaved, show
 import firstbell as fb
 
 TRANSCRIPTS = Path(__file__).resolve().parent.parent / "tests/data/transcripts"
+RECORDED = TRANSCRIPTS.parent / "hooks"
+TIME_THE_SHIM = """
+const hooks = await (await import("./shim.mjs")).Firstbell({})
+const state = { output: "a line of ordinary output\\n".repeat(100), time: { end: 1 } }
+const event = { properties: { part: { type: "tool", state } } }, start = performance.now()
+for (let turn = 0; turn < 1000; turn++) await hooks.event({ event })
+console.log(`OpenCode's shim, on Node.js: ${((performance.now() - start) / 1000).toFixed(3)} ms`)
+"""
 FILTER = Path(__file__).resolve().parent.parent / "plugin/hooks/filter.sh"
 
 
@@ -41,6 +50,49 @@ def commands():
         "hook, a moved call": hook({"timedOutAfterMs": 300_000, "backgroundTaskId": "a"}),
     }
     show(asyncio.run(interleaved(work, rounds=40)))
+
+
+def hooks():
+    """What each plugin adds to an ordinary call: a recorded one, with an output of 100 lines."""
+
+    def of_host(host, name, hooks_file):
+        subprocess.run(
+            ["firstbell", "plugin", "install", host, "--managed-dir=managed"], check=True
+        )
+        steps = map(json.loads, (RECORDED / f"{name}.jsonl").read_text().splitlines())
+        start, call, *_ = (step["event"] for step in steps if "event" in step)
+        call["transcript_path"] = str(TRANSCRIPTS / "bash-timeouts-2.1.358.jsonl")
+        if host == "gemini":  # in a terminal, it also sends the output as it is drawn
+            call["tool_response"]["returnDisplay"] *= 50
+        listed = json.loads((Path.home() / hooks_file).read_text())["hooks"]
+
+        def send(event):
+            command = listed[event["hook_event_name"]][0]["hooks"][0]["command"]
+            written = json.dumps(event | {"cwd": "."}, separators=(",", ":"))
+            written = written.replace("hello", "a line of ordinary output\\n" * 100, 2).encode()
+
+            async def once():
+                assert not subprocess.check_output(command, shell=True, input=written)
+
+            return once
+
+        asyncio.run(send(start)())
+        return send(call)
+
+    async def nothing():
+        subprocess.run("true", shell=True)
+
+    work = {
+        "sh -c true": nothing,
+        "Gemini CLI": of_host("gemini", "gemini", ".gemini/extensions/firstbell/hooks/hooks.json"),
+        "Codex": of_host("codex", "codex-direct", ".codex/hooks.json"),
+    }
+    show(asyncio.run(interleaved(work, rounds=200)))
+    subprocess.run(
+        ["firstbell", "plugin", "install", "opencode", "--managed-dir=managed"], check=True
+    )
+    shutil.copy(Path.home() / ".config/opencode/plugins/firstbell.js", "shim.mjs")
+    subprocess.run(["node", "--input-type=module", "-e", TIME_THE_SHIM], check=True)
 
 
 def transcripts():

@@ -37,7 +37,7 @@ def command(
     managed = os.path.abspath(managed_dir) if managed_dir else None
     hosts = _hosts(names, Where(os.getcwd(), dict(os.environ), managed))
     if action == "install" and not names:
-        hosts = [host for host in hosts if host.is_here or host.is_installed]
+        hosts = [host for host in hosts if _is_in_use(host)]
         if not hosts:
             raise FirstbellError("none of the hosts that have a plugin was found here. Name one")
     states = [_carry_out(action, host) for host in hosts]
@@ -56,6 +56,11 @@ def _hosts(names: tuple[str, ...], where: Where) -> list[Host]:
     return [known[name.lower()] for name in names] or list(known.values())
 
 
+def _is_in_use(host: Host) -> bool:
+    plugin = host.plugin()
+    return host.is_here or host.is_installed or bool(plugin and installing.is_there(plugin))
+
+
 def _carry_out(action: str | None, host: Host) -> dict[str, Any]:
     plugin, changed = host.plugin(), []
     if plugin is None:
@@ -66,7 +71,7 @@ def _carry_out(action: str | None, host: Host) -> dict[str, Any]:
         changed = until_saved(lambda: _saved(_wanted(host, plugin)))
     elif action == "uninstall":
         changed = until_saved(lambda: installing.remove(plugin))
-    if not any(map(os.path.exists, installing.paths(plugin))):
+    if not installing.is_there(plugin):
         state = "not installed"
     else:
         state = "out of date" if _wanted(host, plugin).drafts else "installed"

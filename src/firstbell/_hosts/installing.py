@@ -26,6 +26,10 @@ def paths(plugin: Plugin) -> list[str]:
     return [os.path.join(plugin.folder, name) for name in plugin.files]
 
 
+def is_there(plugin: Plugin) -> bool:
+    return any(map(os.path.exists, paths(plugin)))
+
+
 def installed(plugin: Plugin, command: list[str], notes: str) -> Snapshot:
     """The files as they should be. `command` answers an event, and keeps its `notes` there."""
     values = {
@@ -108,7 +112,11 @@ def _groups(plugin: Plugin, text: str, event: str) -> list[Any]:
         raise FirstbellError(
             f"has {doc.fault.message}", path=plugin.hooks_file, line=doc.fault.line
         )
-    groups = table(table(doc.data).get("hooks")).get(event, [])
+    hooks = table(doc.data).get("hooks", {})
+    if not isinstance(hooks, dict):
+        line = doc.line("hooks")
+        raise FirstbellError("has hooks that are no object", path=plugin.hooks_file, line=line)
+    groups = hooks.get(event, [])
     if not isinstance(groups, list):
         line = doc.line("hooks", event)
         raise FirstbellError(f"has a {event} that is no list", path=plugin.hooks_file, line=line)

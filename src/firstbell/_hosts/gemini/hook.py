@@ -1,5 +1,6 @@
 """What an AfterTool event says has happened. It comes before any limit on output applies."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -28,7 +29,7 @@ def happenings(reader: Reader, event: Json) -> Iterator[Happening]:
         yield _of_command(reader, str(response.get("llmContent", "")), _lasted(event))
 
 
-def _of_command(reader: Reader, text: str, lasted: float | None) -> Happening:
+def _of_command(reader: Reader, text: str, lasted: float) -> Happening:
     call = Bash("any")
     if seen := sessions.in_output(text, causes.recogniser(reader.spec), is_command=True):
         return Happening(call, seen, lasted, may_have_waited=True, rounding=_ROUNDING)
@@ -38,7 +39,7 @@ def _of_command(reader: Reader, text: str, lasted: float | None) -> Happening:
     return Happening(call, whole=text[: after.start()], exit_code=int(after[1] or 0))
 
 
-def _of_tool(reader: Reader, call: Tool, response: Json, lasted: float | None) -> Happening:
+def _of_tool(reader: Reader, call: Tool, response: Json, lasted: float) -> Happening:
     if error := table(response.get("error")).get("message"):
         seen = sessions.in_error(str(error), causes.recogniser(reader.spec))
         return Happening(call, seen, lasted, may_have_waited=True)
@@ -51,8 +52,8 @@ def _bare(text: str) -> str:
     return text.removeprefix(_OPENING).removesuffix(_CLOSING)
 
 
-def _lasted(event: Json) -> float | None:
+def _lasted(event: Json) -> float:
     """At most this. The event has no duration, but the record has when the model last spoke."""
     with suppress(FirstbellError, OSError, *rows.MISSHAPEN):
         return rows.time_of(event) - sessions.last_spoke(event["transcript_path"])
-    return None
+    return math.inf
