@@ -2,15 +2,18 @@
 
 import asyncio
 import json
+import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, SERVERS, alive, eventually, pids, soon
 
 import firstbell as fb
+from firstbell._runtime import store
 
 pytestmark = pytest.mark.anyio
 AT_GO = "until [ -e go ]; do sleep 0.01; done"
@@ -145,3 +148,67 @@ async def test_a_tool_has_its_annotations_and_its_output_schema():
         tools = {tool.name: tool for name in servers for tool in await session.tools(name)}
     assert tools["chart"].annotations == {"readOnlyHint": True} and tools["text"].annotations == {}
     assert tools["report"].output_schema["type"] == "object" and not tools["chart"].output_schema
+
+
+@pytest.fixture(params=["clear", "age", "quota"])
+def tidy(request, project, monkeypatch):
+    """Each way in which saved files are deleted."""
+
+    def delete():
+        if request.param == "clear":
+            project.ask("tasks", "clear")
+            return
+        monkeypatch.setattr(store, "QUOTA_BYTES", -1)
+        then = time.time() - (8 if request.param == "age" else 1) * 86400
+        for path in project.state.iterdir():
+            os.utime(path, (then, then))
+        store.Store().prune()
+
+    return delete
+
+
+@pytest.mark.parametrize("detach", [False, True])
+async def test_tidying_spares_a_sessions_running_task(project, tidy, detach):
+    async with fb.Session() as session, fb.Session() as other:
+        task = await session.start(fb.Bash("read word; echo got $word", tty=True, detach=detach))
+        receipt = await task.wait(timeout=0)
+        tidy()
+        assert os.path.exists(receipt.path)
+        assert (await other.task(task.id).wait(timeout=0)).status == "background"
+        await task.write("it\n")
+        assert (await task.wait()).text == "it\ngot it\n"
+        tidy()
+        assert not list(project.state.glob(f"{task.id}*"))
+
+
+async def test_tidying_spares_the_terminal_of_a_call_that_is_no_task_yet(project, tidy):
+    async with fb.Session() as session:
+        running = asyncio.ensure_future(said(session, f"touch begun; {AT_GO}", tty=True))
+        await soon(Path("begun").exists)
+        tidy()
+        kept = list(project.state.glob("*.keys"))
+        Path("go").touch()
+        await running
+        assert kept
+
+
+def test_tidying_takes_all_that_a_killed_program_left(project, tidy):
+    killed_after(("echo $$ >pids; echo begun; sleep 300", {"tty": True}))
+    eventually(lambda: not alive(pids()[0]))
+    eventually(lambda: tidy() or not list(project.state.iterdir()))
+
+
+async def test_clearing_spares_what_a_call_is_about_to_read():
+    """Its input, a long script and its last folder each go by way of a file."""
+    Path("inner").mkdir()
+
+    async def clear_all_the_time():
+        while True:
+            store.Store().clear()
+            await asyncio.sleep(0)
+
+    async with fb.Session() as session:
+        clearing = asyncio.ensure_future(clear_all_the_time())
+        result = await session.run(fb.Bash(f"cd inner; cat >got #{'x' * 40_000}", stdin="typed"))
+        clearing.cancel()
+        assert result.status == "ok" and await said(session, "cat got") == "typed"

@@ -17,6 +17,8 @@ RETENTION_S = 7 * 86400
 QUOTA_BYTES = 10 * 1024**3
 _IN_USE_S = 3600  # a file written this lately may belong to a live session
 _PRUNE_EVERY_S = 60
+# Such a file is on its way from one process to another, which removes it within moments.
+_PASSING, _PASSING_S = (".in", ".sh", ".pwd", ".tmp"), 60
 _MOST_NEW = 3 * PREVIEW  # bytes; with its receipt, that fits every known client's limit
 ID = r"[0-9a-f]{10}"
 _OURS = re.compile(rf"({ID})[-.].*")
@@ -97,7 +99,7 @@ class Store:
                 total -= file.size if self._delete(file) else 0
 
     def clear(self) -> tuple[int, int]:
-        """Delete all that no running call writes to. It gives the files' count and bytes."""
+        """Delete all that no running call uses. It gives the files' count and bytes."""
         sizes = [file.size for file in self._files() if self._delete(file)]
         return len(sizes), sum(sizes)
 
@@ -112,13 +114,20 @@ class Store:
         return files
 
     def _delete(self, file: _File) -> bool:
-        if self.is_running(file.task_id) or is_locked(file.path):
+        if self._is_in_use(file):
             return False
         try:
             os.unlink(file.path)
         except OSError:
             return False
         return True
+
+    def _is_in_use(self, file: _File) -> bool:
+        if file.path.endswith(_PASSING) and time.time() - file.written < _PASSING_S:
+            return True
+        if file.path.endswith(".keys"):
+            return _has_reader(file.path)
+        return self.is_running(file.task_id) or is_locked(file.path)
 
     def stop_pipe(self, task_id: str) -> str:
         return os.path.join(self.folder, f"{task_id}.stop")
@@ -127,8 +136,17 @@ class Store:
         return os.path.join(self.folder, f"{task_id}.lock")
 
     def is_running(self, task_id: str, *, wait: bool = False) -> bool:
-        """Whether a supervisor holds the task's lock. Unlike a pid, a lock dies with its holder."""
+        """Whether anyone holds the task's lock. Unlike a pid, a lock dies with its holder."""
         return is_locked(self.lock(task_id), wait=wait)
+
+
+def _has_reader(pipe: str) -> bool:
+    """Not every system can lock a named pipe, but each refuses to open one that nobody reads."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.close(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK))
+            return True
+    return False
 
 
 def is_locked(path: str, *, wait: bool = False) -> bool:

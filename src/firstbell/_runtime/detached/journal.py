@@ -2,6 +2,7 @@
 
 A note is `{format, owner, tty, result}`, and `result` is null until the end. The owner names one
 lock, which the session holds for all of its tasks: a lock for each would use up its descriptors.
+While a task runs, its own lock is a second name for that file, so its files count as in use.
 """
 
 import json
@@ -36,8 +37,9 @@ class Journal:
             return
         with suppress(OSError):
             self._lock = self._lock or self._claim()
+            os.link(self._store.lock(self._owner), self._store.lock(job.id))
         self._write(job)
-        job.ended.add_done_callback(lambda _: self._write(job))
+        job.ended.add_done_callback(lambda _: self._note_end(job))
 
     def close(self) -> None:
         if self._lock:
@@ -52,6 +54,11 @@ class Journal:
         lifelines.OPEN.add(lock)
         fcntl.flock(lock, fcntl.LOCK_EX)
         return lock
+
+    def _note_end(self, job: Job) -> None:
+        self._write(job)
+        with suppress(OSError):
+            os.unlink(self._store.lock(job.id))
 
     def _write(self, job: Job) -> None:
         has_result = job.done and not job.ended.cancelled() and not job.ended.exception()
