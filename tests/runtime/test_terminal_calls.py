@@ -47,6 +47,15 @@ async def test_a_pattern_is_as_in_read_and_looks_through_colours(session):
     assert "matched: 80\n" in (await task.wait(until="80")).text
 
 
+@pytest.mark.parametrize(
+    "printed",
+    [r"50%%\rport 80\n", r"\e[1mport\e(B\e[m 80\n", r"\e=\e7port\a\017 80\r", r"9\e[Gport 80"],
+)
+async def test_a_pattern_matches_a_line_as_it_is_shown(session, printed):
+    task = await in_a_terminal(session, f"printf '{printed}'; cat")
+    assert "matched: port 80\n" in (await task.wait(until="^port 80$", timeout=3)).text
+
+
 async def test_an_end_before_a_match_gives_the_result(session):
     result = await (await session.start(fb.Bash("echo no; exit 3"))).wait(until="ready")
     assert (result.status, result.exit_code) == ("failed", 3)
@@ -105,6 +114,18 @@ async def test_much_typing_arrives_whole_and_too_much_is_refused(session):
     assert (await task.wait()).text.split() == ["on", "200000"]
 
 
+@pytest.mark.parametrize("mode", ["icanon", "-icanon"])
+@pytest.mark.parametrize("length", [1000, 4095, 4096, 8190, 100_000])
+async def test_a_long_line_arrives_whole(session, mode, length):
+    task = await in_a_terminal(session, f"stty -echo {mode}; echo on; head -n 3 >got")
+    await task.wait(until="on")
+    line = "x" * length + "\n"
+    for text in (line[:700], line[700:], line + "end\n"):
+        await task.write(text)
+    await task.wait()
+    assert Path("got").read_text().splitlines(keepends=True) == [line, line, "end\n"]
+
+
 @pytest.mark.parametrize("on_timeout", ["stop", "background"])
 async def test_a_bell_at_a_prompt_shows_that_line(session, on_timeout):
     call = fb.Bash("read -p 'Overwrite? [y/N] '", tty=True, timeout=1, on_timeout=on_timeout)
@@ -116,6 +137,8 @@ async def test_a_bell_at_a_prompt_shows_that_line(session, on_timeout):
     [
         *((text, True) for text in ("Password: ", ">>> ", "(Pdb) ", "Go on (y/n)", "Name: (app) ")),
         *((text, False) for text in ("Done?\n", "[====>   ]", "Building...", "50% (3/6)", "")),
+        *((text, True) for text in ("db=> ", "db-> ", "db=# ", "root@box:/# ", "==> Go on? ")),
+        *((text, False) for text in ("########", "Fetching [#####", "[=======>", "---->  ")),
     ],
 )
 def test_what_looks_like_a_prompt(text, is_one):

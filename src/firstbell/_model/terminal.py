@@ -26,13 +26,15 @@ _PROMPT = (
     r"(?i)(?:[?:>$#\u203a\u276f]|^\.\.\.|^\(\w+\)|[\[(][a-z]+(?:[/|,] ?[a-z?]+)+[\])])\s*$"
     r"|[?:] [\[(][^\])]{0,60}[\])] $|press (?:enter|return|any key)"
 )
+_PROGRESS_BAR = r"(?:##|[=-]{2}>)\s*$"
 _ANY_CONTROL = re.compile(r"[\x00\x07\x08\r\x0e\x0f\x1b]")
 
 
 def prompt(text: str) -> str:
     """The last line, if it is unfinished and ends as a question to the user does."""
     line = render(text).rpartition("\n")[2][-_LONGEST_PROMPT:]
-    return line.strip() if re.search(_PROMPT, line) else ""
+    is_one = re.search(_PROMPT, line) and not re.search(_PROGRESS_BAR, line)
+    return line.strip() if is_one else ""
 
 
 def render(text: str) -> str:

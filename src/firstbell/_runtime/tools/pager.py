@@ -16,7 +16,14 @@ _CHUNK = 1 << 20
 _AROUND = 150
 _WINDOW = 1 << 16  # bytes: the longest match that is sure to be found in output that grows
 _LOOK_EVERY_S, _ONE_SEARCH_S = 0.01, 5.0
-_UNSEEN = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\r+(?=\n)")
+_UNSEEN = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]"  # colours and moves
+    r"|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # titles and links
+    r"|\x1b(?:[ -/]+[0-~]|[0-?])"  # character sets and modes
+    r"|[\x00\x07\x0e\x0f]|\r+(?=\n)"
+)
+# A progress display goes back to the margin, and what it then writes is shown as a line.
+_TO_THE_MARGIN = re.compile(r"\x1b\[[01]?G")
 
 
 def _opened(path: str, offset: int) -> TextIO:
@@ -84,11 +91,13 @@ def follow(path: str, start: int, pattern: str) -> Iterator[tuple[int, str] | No
 
 def _first_match(wanted: re.Pattern[str], raw: str, behind: int) -> tuple[str, str] | None:
     """The raw text up to the match's end, and the match's line. Colours are looked through."""
-    plain = raw[:behind] + _UNSEEN.sub("", raw[behind:])
+    # Each is replaced by as many characters, so that a place in one text is the same in the other.
+    returned = _TO_THE_MARGIN.sub(lambda move: "\r" * len(move[0]), raw)
+    plain = (returned[:behind] + _UNSEEN.sub("", returned[behind:])).replace("\r", "\n")
     for text in (plain,) if plain == raw else (plain, raw):
         if found := wanted.search(text, behind):
             end = found.end()
-            for unseen in _UNSEEN.finditer(raw, behind) if text is plain else ():
+            for unseen in _UNSEEN.finditer(returned, behind) if text is plain else ():
                 if unseen.start() >= end:
                     break
                 end += len(unseen[0])

@@ -8,11 +8,15 @@ import fcntl
 import os
 import select
 import struct
+import sys
 import termios
 
 ROWS, COLUMNS = 50, 200
 _PIECE = 1 << 16
 _MOST_WAITING = 4 << 20  # bytes; past this the pipe fills, and its writer is told
+_LONGEST_LINE = 4095 if sys.platform == "linux" else 1000  # bytes that a terminal can edit
+# Enter, and the keys that hand a line on or discard it: Ctrl-C, -D, -U, -Z and -backslash.
+_LINE_ENDS = b"\n\r\x03\x04\x15\x1a\x1c"
 
 
 class Terminal:
@@ -25,6 +29,7 @@ class Terminal:
             raise
         fcntl.ioctl(self.screen, termios.TIOCSWINSZ, struct.pack("HHHH", ROWS, COLUMNS, 0, 0))
         self._waiting = bytearray()
+        self._column = 0  # how much of the present line has been typed
 
     def watch(self, poll: "select.poll") -> None:
         """Ask for the events that `pump` can now use."""
@@ -39,11 +44,27 @@ class Terminal:
             pass
         try:
             if self._waiting:
-                del self._waiting[: os.write(self.screen, self._waiting[:_PIECE])]
+                self._type()
         except BlockingIOError:
             pass
         except OSError:  # nobody has the terminal any more
             self._waiting.clear()
+
+    def _type(self) -> None:
+        """A terminal that edits lines drops the rest of a long one, unless Ctrl-D hands it on."""
+        _, _, _, modes, _, _, keys = termios.tcgetattr(self.device)
+        if not modes & termios.ICANON:
+            del self._waiting[: os.write(self.screen, self._waiting[:_PIECE])]
+            self._column = 0
+            return
+        if self._column == _LONGEST_LINE and self._waiting[0] not in _LINE_ENDS:
+            os.write(self.screen, keys[termios.VEOF])
+            self._column = 0
+        room = max(1, _LONGEST_LINE - self._column)
+        count = os.write(self.screen, self._waiting[:room])
+        last_end = max(self._waiting.rfind(key, 0, count) for key in _LINE_ENDS)
+        self._column = self._column + count if last_end < 0 else count - last_end - 1
+        del self._waiting[:count]
 
     def close(self, poll: "select.poll") -> None:
         """The screen is its spool's to close.
