@@ -144,8 +144,9 @@ def test_a_call_with_no_answer_is_a_result(project, tool, said):
     assert set(by_host(answer, "outcome").values()) == {"stopped"}
 
 
-def test_a_proxys_cut_has_its_time_its_silence_and_its_author(project, probe):
-    with nginx(probe.port, f"{STREAMS} proxy_read_timeout 2s;") as port:
+@pytest.mark.parametrize("buffering", [STREAMS, ""], ids=["streamed", "buffered"])
+def test_a_proxys_cut_has_its_time_its_silence_and_its_author(project, probe, buffering):
+    with nginx(probe.port, f"{buffering} proxy_read_timeout 2s;") as port:
         call = ["--tool=work", "--url", f"http://127.0.0.1:{port}/mcp", "--arguments"]
         held = project.run("compare", *call, '{"first_byte": 60}')
         status, answer = real(project, *call, '{"takes": 60}')
@@ -209,6 +210,16 @@ def test_a_buffer_hides_a_real_calls_progress_unless_it_sent_the_header(project)
     assert is_stopped(observed) and not is_stopped(observed._replace(unbuffered=True))
 
 
+def test_where_a_buffer_hides_progress_the_cure_is_the_header(project):
+    def advice(more):
+        via = project.write("nginx.conf", f"location / {{ proxy_pass http://a; {more} }}")
+        call = ["--host=opencode", "--takes=100s", "--progress-every=10s", "--via", via]
+        return " ".join(project.ask("compare", *call).stdout.split()).partition("Author")[2]
+
+    assert "X-Accel-Buffering: no" in advice("")
+    assert "Progress does not help" in advice("proxy_ignore_headers X-Accel-Buffering;")
+
+
 def test_a_configured_server_needs_its_trust(project):
     project.write("opencode.json", {"mcp": {"p": {"type": "local", "command": SERVER[1:]}}})
     assert "--trust p" in project.run("compare", "--server=p", "--tool=work").stderr
@@ -237,9 +248,15 @@ def test_a_reply_in_json_is_not_told_just_to_send_progress(project, serve):
     assert [cure.kind for cure in row.cures] == ["stream"]
 
 
-def test_explain_gives_the_outcome_with_an_sdks_keepalives_and_run_warns_of_via(project):
-    via = project.write("nginx.conf", "location / { proxy_pass http://a; }")
-    told = project.json("explain", "--url=http://a/", "--takes=66s", "--via", via)
+@pytest.mark.parametrize("layer", ["nginx.conf", "path.json"])
+def test_explain_gives_the_outcome_with_an_sdks_keepalives_and_run_warns_of_via(project, layer):
+    """An SDK's keep-alives get through a buffer, as it also sends X-Accel-Buffering: no."""
+    buffers = {"buffers": True, "holds_headers": True, "header_unbuffers": True}
+    measured = {"format": 1, "window_s": 130, "conclusive": True, "idle_s": 60, **buffers}
+    texts = {"nginx.conf": "location / { proxy_pass http://a; }", "path.json": measured}
+    via = project.write(layer, texts[layer])
+    project.servers(s={"type": "http", "url": "http://a/"})
+    told = project.json("explain", "--server=s", "--takes=66s", "--via", via)
     [other] = [other for other in told["alternatives"] if "keep-alive" in other["when"]]
     assert (told["outcome"], other["outcome"]) == ("stopped", "completed")
     assert "--via is ignored" in project.run("run", "--via", via, "--", "true").stderr

@@ -16,7 +16,7 @@ from .._model.edits import Remedy
 from .._model.findings import Finding
 from .._model.observed import Observed
 from .._model.path import Flipped, Hop, Layer, Route, through
-from .._model.timeline import Behaviour
+from .._model.timeline import Behaviour, Bell
 from .._model.timers import Binding, Timer, default
 from . import subject as subjects
 from .described import Ending
@@ -34,7 +34,15 @@ class Cure(NamedTuple):
     """What the server, or the command, could do within so many seconds."""
 
     kind: Literal[
-        "first turn", "start", "print", "progress", "headers", "split", "answer early", "stream"
+        "first turn",
+        "start",
+        "print",
+        "progress",
+        "headers",
+        "split",
+        "answer early",
+        "stream",
+        "unbuffer",
     ]
     seconds: float
 
@@ -145,7 +153,9 @@ def _words(value: object) -> Counter[str]:
 
 
 def _as_a_stream(cure: Cure) -> Cure:
-    return cure._replace(kind="stream") if cure.kind in ("progress", "headers") else cure
+    return (
+        cure._replace(kind="stream") if cure.kind in ("progress", "headers", "unbuffer") else cure
+    )
 
 
 def _without_text(row: Row) -> Row:
@@ -207,13 +217,20 @@ def _cures(prediction: Prediction) -> tuple[Cure, ...]:
         return (Cure("start", timer.seconds),)
     beat = min(alternatives.BEAT, timer.seconds / 2)
     lively = Behaviour(call.takes, progress_every=beat, unbuffered=call.unbuffered)
-    bells = [bell for bell in alternatives.played(subject, lively) if bell.timer.name != LOST]
     is_command = isinstance(subject.call, Bash)
-    if bells and bells[-1].timer.action == "stop":
-        return (*first_turn, Cure("split" if is_command else "answer early", bells[-1].at))
+    if stop := _stop_of(subject, lively):
+        if not _stop_of(subject, lively._replace(unbuffered=True)):
+            return (*first_turn, Cure("unbuffer", beat))
+        return (*first_turn, Cure("split" if is_command else "answer early", stop.at))
     if is_command:
         return (Cure("print", timer.seconds),)
     return (
         *first_turn,
         Cure("headers" if timer.binding is Binding.FIRST_BYTE else "progress", beat),
     )
+
+
+def _stop_of(subject: subjects.Subject, call: Behaviour) -> Bell | None:
+    """The bell that would stop that call, other than the loss of the real one."""
+    bells = [bell for bell in alternatives.played(subject, call) if bell.timer.name != LOST]
+    return bells[-1] if bells and bells[-1].timer.action == "stop" else None

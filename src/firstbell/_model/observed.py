@@ -7,6 +7,7 @@ from .measured import Page
 from .race import Event
 
 ANY_BYTE: tuple[Event, ...] = ("headers", "byte", "progress")
+_TOGETHER_S = 0.1  # what arrives closer than this was sent as one
 
 
 class Loss(NamedTuple):
@@ -44,11 +45,15 @@ class Observed(NamedTuple):
         times = [at for at, event in self.events if event == "byte"]
         if len(times) > 1000:  # a flood is no keep-alive
             return 0
-        return sum(all(abs(at - other) > 0.1 for other in others) for at in times)
+        return sum(all(abs(at - other) > _TOGETHER_S for other in others) for at in times)
 
     @property
     def last_silence_s(self) -> float:
-        return self.takes_s - max((at for at, _ in self.events), default=0)
+        times = [at for at, _ in self.events]
+        if self.loss and self.loss.kind == "closed":
+            # A proxy empties its buffer as it hangs up, which is no sign of the server's life.
+            times = [at for at in times if at < self.takes_s - _TOGETHER_S]
+        return self.takes_s - max(times, default=0)
 
     def longest_gap(self, *kinds: Event) -> float:
         times = [at for at, event in self.events if event in kinds]

@@ -23,6 +23,10 @@ _CURES = {
     "progress": "Send progress every {} or so.",
     "headers": "Send the HTTP headers at once, and progress every {} or so.",
     "stream": "Reply with an event stream, not with JSON, and send progress every {} or so.",
+    "unbuffer": (
+        "Send the header X-Accel-Buffering: no, as both official SDKs do, and progress every {} "
+        "or so."
+    ),
     "structure": "Put all that the model needs in structuredContent, or leave that out.",
     "split": "Split the work into steps of under {}.",
     "answer early": (

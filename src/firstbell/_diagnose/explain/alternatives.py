@@ -49,7 +49,8 @@ def of_keepalives(subject: Subject, call: Behaviour, bells: Sequence[Bell]) -> I
         bells[-1].timer in hop.timers for hop in subject.route(AS_ASSUMED)
     )
     if is_silent and is_cut_on_the_way:
-        others = played(subject, call._replace(keepalive_every=SDK_KEEPALIVE))
+        # Both SDKs also send `X-Accel-Buffering: no`.
+        others = played(subject, call._replace(keepalive_every=SDK_KEEPALIVE, unbuffered=True))
         if _differ(others, bells):
             yield Variation(others, "keep-alives", SDK_KEEPALIVE)
 
