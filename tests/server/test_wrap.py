@@ -232,6 +232,14 @@ def test_a_hung_call_is_stopped_by_a_named_timer_after_its_receipt(project, opti
         eventually(lambda: "notifications/cancelled" in Path("received").read_text())
 
 
+def test_a_result_that_was_cleared_away_is_said_to_be_so(project):
+    with raw(project, PROBE, "--answer-within=100ms") as wire:
+        task = re.search(r"ID: (\w+)", wire.text("work", takes=0.3, output_chars=20_000))[1]
+        eventually(lambda: "still running" not in wire.text("task_wait", id=task))
+        project.ask("tasks", "clear")
+        assert "has been deleted" in wire.text("task_wait", id=task)
+
+
 def test_a_reused_id_loses_neither_result(project):
     with raw(project, faulty(), "--answer-within=2s") as wire:
         task = re.search(r"ID: (\w+)", wire.text("late", "same", takes=2.5))[1]

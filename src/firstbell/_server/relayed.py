@@ -19,6 +19,10 @@ from .rpc import Json
 
 _ANSWER_KEYS = ("inputResponses", "requestState")
 _KEPT_IN_MEMORY = 1 << 14  # bytes
+_DELETED = (
+    "That call has ended, and its saved result has been deleted, by `firstbell tasks clear` or for "
+    "its age. It did run: check before you repeat it."
+)
 
 
 def reply_path(output: str) -> str:
@@ -163,9 +167,10 @@ class RelayedJob(ToolJob):
     def reply(self) -> Json:
         if self._reply is not None:
             return self._reply
-        return table(
-            rpc.parse(disk.read(reply_path(self.path), os.path.getsize(reply_path(self.path))))
-        )
+        path = reply_path(self.path)
+        if not os.path.exists(path):
+            return {"result": rpc.text(_DELETED, error=True)}
+        return table(rpc.parse(disk.read(path, os.path.getsize(path))))
 
     def _receipt_for_client(self) -> Json:
         return rpc.text(f"{self.receipt().text}\n{self._tools.next_step(self.id, self.waits)}")
