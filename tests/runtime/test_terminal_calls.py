@@ -67,6 +67,12 @@ async def test_a_pattern_that_never_ends_holds_up_no_timer(session):
     assert (result.status, result.bell) == ("stopped", "bash.timeout")
 
 
+async def test_a_pattern_that_never_ends_is_given_up(session):
+    task = await session.start(fb.Bash(f"echo {'a' * 60}; sleep 300"))
+    with pytest.raises(fb.FirstbellError, match="too long"):
+        await task.wait(until="(a+)+b", timeout=20)
+
+
 def test_a_search_holds_only_a_window_and_misses_nothing_at_its_edges(tmp_path):
     before = 40 * pager._WINDOW * 4 - 3
     (path := tmp_path / "out").write_bytes(b"\xff" + b"x" * (before - 1) + b"needle\n")
@@ -189,6 +195,15 @@ async def test_a_model_is_shown_only_what_is_new_and_its_typing_skips_old_prompt
     assert "second" in said and "early" not in said and "Next, call" not in said
     assert (await read(task_id)).startswith("early\n")
     assert [tool.__name__ for tool in session.functions()][-1] == "task_read"
+
+
+async def test_a_prompt_from_before_the_typing_is_no_answer_to_it(session):
+    bash, wait, _, _, write = session.functions(interactive=True)
+    await bash(f"printf 'early\\n> '; read; {AT_GO}", run_in_background=True, tty=True)
+    [task] = session.tasks
+    await task.wait(until="early")
+    await write(task.id, "\n")
+    assert "matched" not in await wait(task.id, until="> ", timeout=200)
 
 
 def test_run_has_a_terminal_too_and_tasks_types_into_it(project):

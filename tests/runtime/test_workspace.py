@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -133,6 +134,20 @@ async def test_a_detached_call_is_stopped_by_a_cancel_and_tells_its_events():
         assert not alive(pids()[0])
 
 
+async def test_a_detached_command_starts_where_the_last_one_ended(project):
+    async with fb.Session() as session:
+        await said(session, "mkdir inner; cd inner")
+        assert await said(session, "pwd", detach=True) == f"{project.folder}/inner\n"
+        assert await said(session, "pwd", detach=True, cwd=".") == f"{project.folder}\n"
+
+
+async def test_another_sessions_task_is_not_said_to_be_stopped():
+    async with fb.Session() as session, fb.Session() as other:
+        task = await session.start(fb.Bash("sleep 300"))
+        with pytest.raises(fb.FirstbellError, match="another session's"):
+            await other.task(task.id).stop()
+
+
 async def test_a_task_of_run_is_found_too(project):
     moved = json.loads(project.run("run", "--json", "--background", "--", "sleep 300").stdout)
     async with fb.Session() as session:
@@ -161,7 +176,8 @@ def tidy(request, project, monkeypatch):
         monkeypatch.setattr(store, "QUOTA_BYTES", -1)
         then = time.time() - (8 if request.param == "age" else 1) * 86400
         for path in project.state.iterdir():
-            os.utime(path, (then, then))
+            with suppress(FileNotFoundError):
+                os.utime(path, (then, then))
         store.Store().prune()
 
     return delete
@@ -177,8 +193,8 @@ async def test_tidying_spares_a_sessions_running_task(project, tidy, detach):
         assert (await other.task(task.id).wait(timeout=0)).status == "background"
         await task.write("it\n")
         assert (await task.wait()).text == "it\ngot it\n"
-        tidy()
-        assert not list(project.state.glob(f"{task.id}*"))
+        # Its keeper lets go of the output a moment after the end.
+        eventually(lambda: tidy() or not list(project.state.glob(f"{task.id}*")))
 
 
 async def test_tidying_spares_the_terminal_of_a_call_that_is_no_task_yet(project, tidy):
