@@ -9,6 +9,7 @@ import calls
 import endurance
 import faults
 import growth
+import interactive
 import relay
 import startup
 
@@ -21,9 +22,11 @@ PARTS = {
     "wrap": relay.proxy,
     "remote": relay.remote,
     "startup": startup.commands,
+    "hooks": startup.hooks,
     "transcripts": startup.transcripts,
     "growth": growth.ten_times,
     "stream": calls.stream,
+    "interactive": interactive.table,
     "faults": faults.table,
 }
 ON_REQUEST = {"soak": endurance.soak, "cap": endurance.cap}

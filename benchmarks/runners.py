@@ -67,13 +67,22 @@ async def asyncio_subprocess():
 
 
 @asynccontextmanager
-async def openai_agents():
+async def openai_sandbox():
     from agents.sandbox import Manifest
-    from agents.sandbox.errors import ExecTimeoutError
     from agents.sandbox.sandboxes.unix_local import UnixLocalSandboxClient
 
     client = UnixLocalSandboxClient()
     session = await client.create(manifest=Manifest())
+    try:
+        async with session:
+            yield session
+    finally:
+        await client.delete(session)
+
+
+@asynccontextmanager
+async def openai_agents():
+    from agents.sandbox.errors import ExecTimeoutError
 
     async def run(command, timeout):
         try:
@@ -82,11 +91,8 @@ async def openai_agents():
             return str(error.context.get("stdout", ""))
         return (result.stdout + result.stderr).decode(errors="replace")
 
-    try:
-        async with session:
-            yield run
-    finally:
-        await client.delete(session)
+    async with openai_sandbox() as session:
+        yield run
 
 
 @asynccontextmanager
