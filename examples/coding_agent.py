@@ -12,6 +12,8 @@ from pathlib import Path
 
 import firstbell as fb
 
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
 workspace = Path(sys.argv[1])
 memory = workspace / "agent-memory.txt"  # a real agent would have its saved conversation
 

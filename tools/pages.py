@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rewrite the parts of the docs that come from the code's own tables.
+"""Rewrite the README's picture, and the parts of docs/reference that come from the code's own tables.
 
 A part stands between `<!-- generated: NAME -->` and `<!-- end -->`. A test fails if one is stale.
 """
@@ -55,13 +55,17 @@ def value(given):
     return "none" if 2**62 <= given < 2**62 + 2 or given == float("inf") else f"{given:,.12g}"
 
 
-def history(rule):
+def history(rule, unit=""):
     def when(step):
         if step.after:
             return f"after {step.after}, by {step.since}: "
         return "" if step is rule.steps[0] else f"from {step.since}: "
 
-    return "<br>".join(f"{when(step)}{value(step.value)} ({step.evidence})" for step in rule.steps)
+    def amount(step):
+        said = value(step.value)
+        return f"{said} {unit}" if unit and said != "none" else said
+
+    return "<br>".join(f"{when(step)}{amount(step)} ({step.evidence})" for step in rule.steps)
 
 
 def rule_table():
@@ -80,7 +84,8 @@ def other_rule_tables():
         if name != registry.DEFAULT and kind.spec.timers:
             spec = kind.spec
             rows = [timer_row(timer) for timer in spec.timers.values()]
-            rows += [cut_row(cut) for cut in spec.output]
+            runs_commands = firstbell.Config(host=name)._host.runs_commands
+            rows += [cut_row(cut) for cut in spec.output if runs_commands or cut.kind == "tool"]
             tables = [table(("Timer or limit", "For", "Set by", "When nothing sets it"), rows)]
             if spec.settings:
                 tables.append(table(_SETTING_HEADS, map(setting_row, spec.settings.values())))
@@ -107,13 +112,23 @@ def timer_row(timer):
         by += f"; never under {timer.least} s"
     if timer.most < math.inf:
         by += f"; never over {timer.most} s"
-    usual = f"seconds: {history(timer.seconds)}" if timer.seconds else "the setting's default"
-    return f"`{timer.name}`", " and ".join(timer.on) or "every call", by, usual
+    usual = history(timer.seconds, "s") if timer.seconds else default_of_first(timer.settings)
+    which = "a command" if timer.name.startswith("bash.") else "an MCP server"
+    return f"`{timer.name}`", which + on_transports(timer.on), by, usual
+
+
+def on_transports(names):
+    return f" on {' or '.join(names)}" if names else ""
+
+
+def default_of_first(settings):
+    known = (history(each.default, each.unit) for each in settings if each.default)
+    return next(known, "no limit")
 
 
 def cut_row(cut):
-    usual = f"{cut.unit}: {history(cut.size)}" if cut.size else "the setting's default"
-    which = f"a {cut.kind}'s output" + "".join(f" on {each}" for each in cut.on)
+    usual = history(cut.size, cut.unit) if cut.size else default_of_first(cut.settings)
+    which = f"a {cut.kind}'s output{on_transports(cut.on)}"
     return f"`{cut.name}`", f"{which}, which is {cut.form}", set_by(cut.settings), usual
 
 
@@ -241,7 +256,7 @@ def messages():
     def rows(symptom):
         unsure = " (a crash reads the same)" * symptom.needs_time
         for cause in symptom.causes:
-            shown = f"`` {symptom.fragment} ``{unsure}" if cause is symptom.causes[0] else "(or)"
+            shown = f"`` {symptom.fragment} ``{unsure}"
             yield shown, cause_cell(cause), cause.fate, cause.setting, cause.remedy
 
     heads = ("The message holds", "Cause", "The work", "Setting", "Remedy")
@@ -278,9 +293,9 @@ def current():
     makers = {part.__name__: part for part in PARTS}
     pages = {
         path: _PART.sub(lambda part: part[1] + makers[part[2]]() + part[3], path.read_text("utf-8"))
-        for path in (ROOT / "docs").glob("*.md")
+        for path in (ROOT / "docs/reference").glob("*.md")
     }
-    return pages | {ROOT / "docs/explain.svg": picture.of_explain(ROOT / "examples/project")}
+    return pages | {ROOT / "docs/firstbell.svg": picture.of_a_run()}
 
 
 if __name__ == "__main__":

@@ -1,26 +1,35 @@
-"""The README's picture: what `firstbell explain` prints for a project, as SVG."""
+"""The README's picture: a run in `examples/project`, as SVG."""
 
 import html
 import re
-import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+import clone
+
 _COLOURS = {"31": "#ff7b72", "32": "#7ee787", "33": "#e3b341", "2": "#8b949e"}
 _CELL, _ROW, _MARGIN = 8.4, 19, 16
-_ARGUMENTS = ["explain", "--server", "reports", "--takes", "10m"]
-_IN_COLOUR = "from firstbell._cli import cli; cli(color=True)"
+# Each command, with how many paragraphs of its answer are shown.
+_COMMANDS = {
+    """firstbell why 'MCP server "reports" tool "export" timed out after 60s' --takes 10m""": 1,
+    "firstbell explain --server reports --takes 10m --fix": 2,
+    "firstbell doctor notes --trust notes": 2,
+    "firstbell doctor notes --trust notes --fix": 2,
+}
 
 
-def of_explain(project):
-    with tempfile.TemporaryDirectory() as home:
-        folder = shutil.copytree(project, Path(home).resolve() / "project")
-        argv = [sys.executable, "-X", "utf8", "-c", _IN_COLOUR, *_ARGUMENTS, "--managed-dir", home]
-        printed = subprocess.check_output(argv, cwd=folder, env={"HOME": str(folder.parent)})
-    lines = [f"$ firstbell {' '.join(_ARGUMENTS)}", *printed.decode().splitlines()]
-    width, height = round(80 * _CELL) + 2 * _MARGIN, len(lines) * _ROW + 2 * _MARGIN
+def of_a_run():
+    lines = []
+    with tempfile.TemporaryDirectory() as scratch:
+        home = Path(scratch).resolve()
+        options = {"cwd": home / "project", "env": clone.made_in(home, coloured=True)}
+        for command, shown in _COMMANDS.items():
+            printed = subprocess.run(command, shell=True, stdout=subprocess.PIPE, **options).stdout
+            paragraphs = printed.decode().strip().split("\n\n")[:shown]
+            lines += ["", f"\x1b[1m$ {command}", *"\n".join(paragraphs).splitlines()]
+    del lines[0]
+    width, height = round(86 * _CELL) + 2 * _MARGIN, len(lines) * _ROW + 2 * _MARGIN
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         'font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="14">\n'

@@ -41,7 +41,7 @@ record_has_a_sign() {
   [ $# -gt 0 ] && [ -f "$value" ] || return 1
   read -r searched <"$notes/$session.searched" || searched=0
   wc -c <"$value" >"$notes/$session.searched"
-  tail -c "+$((searched + 1))" "$value" | grep -qF "$(printf '%s\n' "$@")"
+  tail -c "+$((searched + 1))" "$value" | grep -qF "$@"
 }
 
 record_has_a_sign || [ "$kind" = SessionStart ] || event_has_a_sign || output_may_be_cut || exit 0

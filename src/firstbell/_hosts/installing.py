@@ -37,7 +37,7 @@ def installed(plugin: Plugin, command: list[str], notes: str) -> Snapshot:
         "NOTES": shlex.quote(notes),
         "COMMAND": shlex.join(command),
         "SIGNS": shlex.join(plugin.signs),
-        "SIGNS_IN_RECORD": shlex.join(plugin.signs_in_record),
+        "SIGNS_IN_RECORD": shlex.join(f"-e{sign}" for sign in plugin.signs_in_record),
         "SIZE_UNTIL": shlex.quote(plugin.size_until),
         "COMMAND_AS_JSON": json.dumps(command),
         "SIGNS_AS_JSON": json.dumps(plugin.signs),

@@ -9,11 +9,13 @@ MEASURED = [
 
 EXACT_NUMBERS = Rule(
     "settings",
-    "A number is read whole with its unit, not by its leading digits",
+    "A limit variable is read whole with its unit, not by its leading digits",
     always(False),
     ours=True,
 )
-NUMBER_FORMS = added("settings", "`2e3` and `3_000` are read", "2.1.211", "documented")
+NUMBER_FORMS = added(
+    "settings", "A limit variable may be written `2e3` or `3_000`", "2.1.211", "documented"
+)
 NUMBER_SUFFIXES = Rule(
     "settings",
     "A time with a unit, such as `5m`, is void; `3k` is 3000",
@@ -29,7 +31,7 @@ FORGIVING = Rule(
 )
 ENCODINGS = Rule[tuple[str, ...] | None](
     "settings",
-    "A limit on a settings file's encoding (`.mcp.json` takes just the first)",
+    "The only encodings of a settings file; `.mcp.json` takes just the first",
     always(("UTF-8", "UTF-16 LE with a byte-order mark")),
     ours=None,
 )
@@ -70,10 +72,18 @@ MANAGED_FATAL = Rule(
     ours=True,
 )
 
-BASH_DEFAULT_MS = fixed("bash.timeout", "The default (ms)", 120_000)
-BASH_MAX_MS = fixed("bash.timeout", "The ceiling, unless the default is larger (ms)", 600_000)
-MOVES = added("bash.timeout", "A command moves to the background at it", "2.0.19", "documented")
-EARLIEST_MOVE = Rule("bash.timeout", "No move happens before (s)", always(2.0), ours=0.0)
+BASH_DEFAULT_MS = fixed("bash.timeout", "A command's default timeout (ms)", 120_000)
+BASH_MAX_MS = fixed(
+    "bash.timeout",
+    "The longest timeout that a command can ask for, unless the default is longer (ms)",
+    600_000,
+)
+MOVES = added(
+    "bash.timeout", "A command moves to the background at its timeout", "2.0.19", "documented"
+)
+EARLIEST_MOVE = Rule(
+    "bash.timeout", "No command moves to the background sooner than this (s)", always(2.0), ours=0.0
+)
 STOPS_COMPOUND = Rule(
     "bash.timeout",
     "`git` and compounds that cannot be split are stopped, not moved",
@@ -90,7 +100,8 @@ STOPS_SLEEP = Rule(
 )
 LIFE_INTERACTIVE = Rule[int | None](
     "bash.background_limit",
-    "With a terminal, unless the default timeout is longer (s)",
+    "With a terminal, a moved command may run on for this long, or for the default timeout if "
+    "that is longer (s)",
     always(None, "documented"),
     Step("2.1.285", 1800, "documented"),
     Step("2.1.288", None, "documented"),
@@ -98,7 +109,8 @@ LIFE_INTERACTIVE = Rule[int | None](
 )
 LIFE_PRINT = Rule[int | None](
     "bash.background_limit",
-    "In `print` mode, likewise (s)",
+    "In `print` mode, a moved command may run on for this long, or for the default timeout if "
+    "that is longer (s)",
     always(None),
     Step("2.1.285", 1800, "documented"),
     Step("2.1.292", 600, "measured", "2.1.289"),
@@ -106,37 +118,38 @@ LIFE_PRINT = Rule[int | None](
 )
 LIFE_STREAM = Rule[int | None](
     "bash.background_limit",
-    "In `stream-json` mode, likewise (s)",
+    "In `stream-json` mode, a moved command may run on for this long, or for the default timeout "
+    "if that is longer (s)",
     always(None),
     Step("2.1.285", 1800, "documented"),
     ours=1800,
 )
 LIFE_MOST = fixed(
     "bash.background_limit",
-    "The most that a call can ask for, or the ceiling (s)",
+    "The longest timeout of a background command, unless `BASH_MAX_TIMEOUT_MS` is longer (s)",
     7200,
 )
 LIFE_KEEPS_REST = Rule(
     "bash.background_limit",
-    "A clamped request keeps its remainder if that is longer",
+    "A command that asked for more than the ceiling may use the rest in the background",
     always(True),
     ours=False,
 )
 EXIT_ONE_VALID = fixed(
     "bash.failure_excerpt",
-    "Exit 1 is a valid result of",
+    "The commands whose exit status 1 is a valid result",
     ("grep", "rg", "egrep", "fgrep", "find", "diff", "test", "[", "git diff", "git grep"),
 )
 SKIPS_ASSIGNMENT = Rule(
     "bash.failure_excerpt",
-    "`VAR=x grep` counts as `grep`",
+    "`VAR=x grep` counts as `grep`, so its exit status 1 is valid",
     always(False),
     Step("2.1.337", True, "measured", "2.1.332"),
     ours=True,
 )
 FAILURE_INLINE = Rule(
     "bash.failure_excerpt",
-    "A failure, or an MCP error, is inline up to",
+    "A failure's output, or an MCP error, is shown whole up to this length",
     always(10_000),
     Step("2.1.250", 11_024, "measured", "2.1.243"),
     ours=10_000,
@@ -147,9 +160,16 @@ BYTE_WINDOW = Rule(
     always(True),
     ours=False,
 )
-EXCERPT = fixed("bash.failure_excerpt", "A longer one is cut to this much, from both ends", 10_000)
-INLINE = fixed("bash.inline", "A valid result is inline up to", 30_000)
-UNIT = Rule("bash.inline", "Inline limits count", always("UTF-16 units"), ours="characters")
+EXCERPT = fixed(
+    "bash.failure_excerpt", "A long failure is cut to this length, taken from both ends", 10_000
+)
+INLINE = fixed("bash.inline", "A command's valid result is shown whole up to this length", 30_000)
+UNIT = Rule(
+    "bash.inline",
+    "The unit of the limits on a command's output",
+    always("UTF-16 units"),
+    ours="characters",
+)
 SAVED_END = Rule(
     "bash.inline", "A saved output's preview has its end too", always(False), ours=True
 )
@@ -162,22 +182,22 @@ KEY_BEATS_VARIABLE = Rule(
 )
 OUTPUT_CAP = Rule(
     "bash.output_cap",
-    "The command is killed past (bytes)",
+    "A command is killed once it has printed this much (bytes)",
     always(2**62, "documented"),
     Step("2.1.77", 5 * 1024**3, "documented"),
     ours=5 * 1024**3,
 )
 SAVED_MOST = Rule[int | None](
     "bash.output_cap",
-    "A saved file is cut at (bytes)",
+    "The most that is kept of a saved output (bytes)",
     always(64 << 20),
     ours=None,
 )
 
-CONNECT_MS = fixed("mcp.connect", "The default (ms)", 30_000)
+CONNECT_MS = fixed("mcp.connect", "The default time for a server to start (ms)", 30_000)
 CONNECT_SHORTENED = Rule[tuple[str, ...]](
     "mcp.connect",
-    "A server that refuses the 2026 protocol gets less time, on",
+    "The transports on which a server that refuses the 2026 protocol gets less time to start",
     always(()),
     Step("2.1.274", ("http",), "measured", "2.1.270"),
     Step("2.1.292", ("http", "stdio"), "measured", "2.1.289"),
@@ -185,18 +205,20 @@ CONNECT_SHORTENED = Rule[tuple[str, ...]](
 )
 CONNECT_MOST = Rule[int | None](
     "mcp.connect",
-    "A timer of the MCP SDK, inside this one, rings after (s)",
+    "The MCP SDK's own limit on a start, which `MCP_TIMEOUT` does not lift (s)",
     always(60),
     Step("2.1.233", None, "measured", "2.1.91"),
 )
 PROBE_SHARE = fixed(
     "mcp.connect",
-    "The time that is then lost, on HTTP and on stdio (s); fitted",
+    "The time lost by a server that refuses the 2026 protocol, on HTTP and on stdio (s); fitted",
     (5, 3),
 )
-LEAST_MS = fixed("mcp.wall", "A variable under this is raised to it, as for `mcp.idle` (ms)", 1000)
+LEAST_MS = fixed(
+    "mcp.wall", "The least that the variables for `mcp.wall` and `mcp.idle` can set (ms)", 1000
+)
 REQUEST_TIMEOUT_MOST = fixed("mcp.wall", "The most for `request_timeout_ms` (ms)", 300_000)
-WALL_MS = fixed("mcp.wall", "The default (ms)", 100_000_000, "documented")
+WALL_MS = fixed("mcp.wall", "The default limit on a whole MCP call (ms)", 100_000_000, "documented")
 IGNORES_SHORT_TIMEOUT = added(
     "mcp.wall",
     "A server's `timeout` under 1000 is ignored, not raised to 1 s",
@@ -210,32 +232,41 @@ REQUEST_TIMEOUT_KEY = added(
     "documented",
     ours=False,
 )
-FIRST_BYTE = fixed("mcp.first_byte", "The least, on HTTP and SSE (s)", 60)
+FIRST_BYTE = fixed(
+    "mcp.first_byte", "The shortest wait for a response's headers, on HTTP and SSE (s)", 60
+)
 WALL_RAISES_FIRST_BYTE = added(
     "mcp.first_byte",
-    "A wall limit that the user set raises it",
+    "A wall limit that the user set also lengthens the wait for headers",
     "2.1.142",
     "documented",
 )
 CONNECT_RAISES_FIRST_BYTE = Rule(
-    "mcp.first_byte", "`MCP_TIMEOUT` raises it", always(True), ours=False
+    "mcp.first_byte", "`MCP_TIMEOUT` also lengthens the wait for headers", always(True), ours=False
 )
 IDLE_REMOTE = Rule[int | None](
     "mcp.idle",
-    "The default for remote servers (s)",
+    "The default wait for a remote server's progress (s)",
     always(None, "documented"),
     Step("2.1.187", 300, "measured"),
     ours=300,
 )
 IDLE_STDIO = Rule[int | None](
     "mcp.idle",
-    "The default for stdio servers (s)",
+    "The default wait for a stdio server's progress (s)",
     always(None, "documented"),
     Step("2.1.203", 1800, "measured"),
     ours=1800,
 )
-IDLE_FLOOR = added("mcp.idle", "A server's `timeout` is its floor", "2.1.203", "documented")
-IDLE_POLL = Rule("mcp.idle", "It is looked at only every (s)", always(30), ours=0)
+IDLE_FLOOR = added(
+    "mcp.idle",
+    "The wait for progress is never shorter than the server's `timeout`",
+    "2.1.203",
+    "documented",
+)
+IDLE_POLL = Rule(
+    "mcp.idle", "The wait for progress is checked only at this interval (s)", always(30), ours=0
+)
 SOCKET = Rule[int | None](
     "mcp.socket",
     "An HTTP or SSE response is lost after this long with no byte (s)",
@@ -244,54 +275,59 @@ SOCKET = Rule[int | None](
 )
 WALL_LIFTS_SOCKET = added(
     "mcp.socket",
-    "A longer wall limit lifts it, on HTTP",
+    "On HTTP, a longer wall limit also lengthens the wait for a byte",
     "2.1.274",
     "reported",
     ours=False,
 )
 BACKGROUND_MS = Rule[int | None](
     "mcp.background",
-    "The default (ms)",
+    "The default time after which an MCP call moves to the background (ms)",
     always(None, "documented"),
     Step("2.1.212", 120_000, "measured"),
     ours=120_000,
 )
 BACKGROUND_NEEDS_TERMINAL = Rule(
     "mcp.background",
-    "Without a terminal it needs `CLAUDE_AUTO_BACKGROUND_TASKS=1`",
+    "Without a terminal, an MCP call moves only with `CLAUDE_AUTO_BACKGROUND_TASKS=1`",
     always(True),
     ours=False,
 )
-TOKENS = fixed("mcp.tokens", "The default", 25_000)
+TOKENS = fixed("mcp.tokens", "The default limit on a tool's result (tokens)", 25_000)
 TOKENS_FROM_BYTES = Rule(
     "mcp.tokens",
-    "The estimate is UTF-8 bytes / 4, not UTF-16 units / 4",
+    "Tokens are estimated as UTF-8 bytes / 4, not UTF-16 units / 4",
     always(False),
     ours=True,
 )
 TOKENS_ROUND_UP = Rule(
     "mcp.tokens",
-    "The estimate is rounded up, not to the nearest",
+    "The estimate of tokens is rounded up, not to the nearest",
     always(True),
     Step("2.1.341", False, "measured", "2.1.337"),
     ours=True,
 )
 CHARS = Rule[int | None](
     "mcp.chars",
-    "Text is saved to a file past this, whatever the token limit",
+    "A tool's text is saved to a file past this length, whatever the token limit",
     always(None, "documented"),
     Step("2.1.51", 50_000, "measured"),
     ours=None,
 )
 DECLARED_CHARS = added(
     "mcp.chars",
-    "A tool's `anthropic/maxResultSizeChars` replaces both limits",
+    "A tool's `anthropic/maxResultSizeChars` replaces `mcp.chars` and `mcp.tokens`",
     "2.1.91",
     "documented",
 )
-DECLARED_MOST = fixed("mcp.chars", "The most that a tool can declare", 500_000, "documented")
+DECLARED_MOST = fixed(
+    "mcp.chars", "The largest result that a tool can declare (characters)", 500_000, "documented"
+)
 STRUCTURED_WINS = Rule(
-    "mcp.chars", "`structuredContent` replaces the text", always(True), ours=False
+    "mcp.chars",
+    "The model gets a result's `structuredContent` in place of its text",
+    always(True),
+    ours=False,
 )
 
 TABLE = Table("claude-code", "Claude Code", MEASURED, list(globals().values()))
