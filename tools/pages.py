@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rewrite the README's picture, and the parts of docs/reference that come from the code's own tables.
+"""Rewrite the README's picture, and the parts of docs/reference that come from the code's tables.
 
 A part stands between `<!-- generated: NAME -->` and `<!-- end -->`. A test fails if one is stale.
 """
