@@ -68,7 +68,7 @@ def test_each_command_runs_and_gives_the_answer_shown(project, page, block):
     folder = "slow_server" if "server.py" in block else "project"
     options = {"cwd": project.home / folder, "env": clone.made_in(project.home), "text": True}
     port = free_port()
-    block = block.replace(" 8000", f" {port}").replace(":8000", f":{port}")
+    block = re.sub(r"\b8000\b", str(port), block)
     block = block.replace(
         "https://mcp.example.com/probe", f"http://127.0.0.1:{port}/mcp --window 8s"
     )

@@ -24,6 +24,7 @@ from measuring.screen import Screen
 
 # What Codex asks a person at its start. These are the answers to give, and each is the second.
 QUESTIONS = ("Use existing model", "Trust all and continue")
+CUT = re.compile("timed out|truncated|too large")
 QUOTE = (
     "Command was automatically cancelled because it exceeded the timeout of 5.0 minutes without "
     "output. MCP error -32001: Request timed out. timed out awaiting tools/call after 3s. "
@@ -137,6 +138,10 @@ def sealed_part(host, program, events):
         checks[f"the person sees {bell}"] = f"firstbell: {bell}" in shown
         told = re.findall(rf"The (?:timer|limit) {bell}", sent)
         print(f"the model is told of {bell}: {len(told)} times")
+    large = [each for call, each in zip(cut, seen, strict=True) if "output" in call["bell"]]
+    checks["what is named as cut was cut"] = all(
+        each and CUT.search(each["text"]) for each in large
+    )
     checks["the model is told of some"] = "firstbell: The" in sent
     if events:
         for at, record in enumerate(sorted((trial.root / "home").rglob("*.jsonl"))):
@@ -146,9 +151,7 @@ def sealed_part(host, program, events):
     for command in commands:
         checks[command] = trial.firstbell(*shlex.split(command))
     _, seen, _ = trial.converse([call for call in cut if "server" in call])
-    is_whole = [
-        each and not re.search("timed out|truncated|too large", each["text"]) for each in seen
-    ]
+    is_whole = [each and not CUT.search(each["text"]) for each in seen]
     checks["after them, the MCP calls arrive whole"] = all(is_whole)
 
     checks["it uninstalls"] = trial.firstbell("plugin", "uninstall", host)

@@ -128,7 +128,10 @@ def test_each_cut_is_named_once_and_its_command_mends_it(project, name, expected
     assert bells(lines) == expected
     assert not re.search(r"line 0000|\b4999\b", json.dumps([said for _, said in answers]))
     for event, said in answers:
-        if event["hook_event_name"] == "Stop":  # Codex refuses any more
+        # Codex refuses any more at a turn's end. In Gemini CLI, more would undo a result's cut.
+        if event["hook_event_name"] == "Stop" or (
+            name == "gemini" and "output_chars" in str(event)
+        ):
             assert said.keys() <= {"systemMessage"}
         elif said:
             assert said["hookSpecificOutput"].keys() == {"hookEventName", "additionalContext"}

@@ -75,5 +75,5 @@ def _answer(event: dict[str, Any], launch: Launch, session: notes.Notes) -> dict
             continue
         rung = hook.rung(config, happening)
         if rung and (not happening.key or session.may_say(happening.key)):
-            calls.append((happening.call, rung))
+            calls.append((happening, rung))
     return report.of_calls(config, name, calls)

@@ -41,6 +41,7 @@ class Happening(NamedTuple):
     blocks: int = 1  # of text in that
     exit_code: int = 0
     read_back: ReadBack | None = None
+    tells_the_model: bool = True  # not where added words would change what the host does
     key: str = ""  # if later events may tell of it again, what it is known by
 
     @classmethod

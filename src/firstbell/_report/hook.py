@@ -12,6 +12,7 @@ from .._hosts import registry
 from .._model.calls import Bash, Tool
 from .._model.durations import show
 from .._model.errors import place
+from .._model.hooks import Happening
 from .._model.output import PLAIN_UNITS
 from .._model.symptoms import FATES
 from .._model.text import counted, escape, one_line
@@ -43,14 +44,15 @@ def at_the_start(config: Config) -> dict[str, Any] | None:
 
 
 def of_calls(
-    config: Config, event: str, calls: list[tuple[Bash | Tool, list[Rung]]]
+    config: Config, event: str, calls: list[tuple[Happening, list[Rung]]]
 ) -> dict[str, Any] | None:
     if not calls:
         return None
-    lines = dict.fromkeys(_line(config, call, rung) for call, rung in calls)
+    lines = dict.fromkeys(_line(config, each.call, rung) for each, rung in calls)
     answer: dict[str, Any] = {"systemMessage": escape("\n".join(lines))}
-    if event != "Stop":  # the turn is over, and a host refuses words for the model
-        facts = " ".join(dict.fromkeys(_for_model(bell) for _, rung in calls for bell in rung))
+    told = [bell for each, rung in calls if each.tells_the_model for bell in rung]
+    if told and event != "Stop":  # the turn is then over, and a host refuses words for the model
+        facts = " ".join(dict.fromkeys(map(_for_model, told)))
         context = {"hookEventName": event, "additionalContext": f"firstbell: {facts}"}
         answer["hookSpecificOutput"] = context
     return answer

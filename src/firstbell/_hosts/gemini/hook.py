@@ -45,7 +45,8 @@ def _of_tool(reader: Reader, call: Tool, response: Json, lasted: float) -> Happe
         return Happening(call, seen, lasted, may_have_waited=True)
     blocks = [table(block) for block in items(response.get("llmContent"))]
     whole = "\n".join(_bare(str(block["text"])) for block in blocks if "text" in block)
-    return Happening(call, whole=whole, blocks=len(blocks))
+    # Words for the model would be one more block, and a result of two escapes the limit.
+    return Happening(call, whole=whole, blocks=len(blocks), tells_the_model=False)
 
 
 def _bare(text: str) -> str:
