@@ -28,7 +28,7 @@ with atheris.instrument_imports(include=["firstbell"]):
     from firstbell._layers.nginx import layer as _nginx  # noqa: F401
     from firstbell._model import durations, terminal
     from firstbell._model.path import LayerFile
-    from firstbell._runtime.mcp.remote import client, failures, ledger, streamable
+    from firstbell._runtime.mcp.remote import client, events, failures, ledger, old_sse, streamable
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
 SCRATCH = Path(tempfile.mkdtemp())
@@ -94,25 +94,37 @@ def layer(module, name):
     return read
 
 
+class Pieces(httpx2.AsyncByteStream):
+    """The network may part the bytes anywhere."""
+
+    def __init__(self, data):
+        self.data, self.size = data, 1 + len(data) % 23
+
+    async def __aiter__(self):
+        for start in range(0, len(self.data), self.size):
+            yield self.data[start : start + self.size]
+
+
+def response_of(data, kind):
+    request = httpx2.Request("POST", Replaying.url)
+    return httpx2.Response(
+        200, headers={"content-type": kind}, stream=Pieces(data), request=request
+    )
+
+
 class Replaying:
-    """A server that gives the same bytes to every request, and the listener that hears them."""
+    """A server with a body for each request, parted by NUL, and the listener that hears them."""
 
     url = "http://127.0.0.1/"
 
     def __init__(self, data):
-        self.data, self.endings, self.requests = data, 0, 0
+        self.bodies, self.endings = data.split(b"\0"), 0
 
     async def request(self, *_):
-        self.requests += 1
-        if self.requests > 1:
+        if not self.bodies:
             raise failures.FailedError("is gone", status=404)
-        kind = "application/json" if self.data.lstrip()[:1] in b"{[" else client.EVENTS
-        return httpx2.Response(
-            200,
-            headers={"content-type": kind},
-            stream=httpx2.ByteStream(self.data),
-            request=httpx2.Request("POST", self.url),
-        )
+        body = self.bodies.pop(0)
+        return response_of(body, "application/json" if body[:1] in b"{[" else client.EVENTS)
 
     def heard(self, heard):
         assert isinstance(json.loads(heard.text), dict)
@@ -126,28 +138,47 @@ class Replaying:
 
 
 def read_responses(data):
-    """Whatever comes back, a request ends exactly once."""
+    """Whatever comes back, a request ends exactly once, and a ticket changes no event."""
 
-    async def ask(method):
+    async def ask(route, method):
         server, sent = Replaying(data), ledger.Sent({"id": 1, "method": method}, b"")
         open_requests = ledger.Ledger(server)
         open_requests.add(sent)
         try:
-            await streamable.Streamable(server, open_requests).deliver(sent)
+            await route(server, open_requests).deliver(sent)
         except failures.FailedError as failure:
             open_requests.fail(sent, failure)
+        await asyncio.gather(*open_requests.tasks)
         assert server.endings == 1
 
-    with mock.patch.object(asyncio, "sleep", mock.AsyncMock()):
-        for method in ("initialize", "tools/call"):
-            asyncio.run(ask(method))
+    async def events_with(long_line):
+        with mock.patch.object(events, "_LONG", long_line):
+            return [event async for event in events.events_of(response_of(data, client.EVENTS))]
+
+    async def read():
+        await ask(streamable.Streamable, "initialize")
+        await ask(streamable.Streamable, "tools/call")
+        await ask(old_sse.OldSse, "tools/call")
+        assert await events_with(long_line=8) == await events_with(long_line=len(data))
+
+    async def no_pause(_):
+        pass
+
+    with mock.patch.object(asyncio, "sleep", no_pause):
+        asyncio.run(read())
 
 
 def response_seeds():
     answer = '{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"1","a":"\\ud83d"}}'
     error = '{"jsonrpc":"2.0","id":"1","error":{"code":1,"message":"m"}}'
     news = '{"jsonrpc":"2.0","method":"m"}'
-    return [answer, f"[{news},{error}]", f"id: 1\nretry: 9\ndata: {news}\n\ndata: {answer}\n\n"]
+    return [
+        answer,
+        f"[{news},{error}]",
+        f"id: 1\nretry: 9\ndata: {news}\n\ndata: {answer}\n\n",
+        f"id: 1\r\ndata:\r\n\r\n\0data: {error}\r\r",
+        f"event: endpoint\ndata: /messages?a=1\n\ndata: {answer}\n\n\0",
+    ]
 
 
 def transcript_seeds():

@@ -6,6 +6,7 @@ fails if a call ran twice, got another's result, ran though it was said not to, 
 
 import argparse
 import asyncio
+import ctypes
 import gc
 import json
 import os
@@ -39,6 +40,7 @@ MAY_GROW_BY = {"descriptors": 2, "threads": 1, "tasks": 2, "children": 0, "kB": 
 def usage():
     """What this process holds."""
     gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or glibc keeps the pages of garbage
     threads = list(Path("/proc/self/task").iterdir())
     return {
         "descriptors": len(os.listdir("/proc/self/fd")),
