@@ -66,15 +66,18 @@ class Ledger:
         for request in list(self._open.values()):
             request.note(event)
 
-    def hear(self, text: str, asked: Sent | None = None) -> None:
-        """An answer that comes in the response to `asked` is to that, unless it names another."""
+    def hear(self, text: str, asked: Sent | None = None, *, is_event: bool = False) -> None:
+        """An answer that comes in the response to `asked` is to that, unless it names another.
+
+        An event may be a late answer to a request that has ended, so there any id names another.
+        """
         text = mended(text.removeprefix("\ufeff"))
         value = parsed(text)
         if batch := items(value):
             for message in batch:
-                self._hear(table(message), json.dumps(message), asked)
+                self._hear(table(message), json.dumps(message), asked, is_event)
         elif text and not text.isspace():
-            self._hear(table(value), text, asked)
+            self._hear(table(value), text, asked, is_event)
 
     def fail(self, request: Sent, failure: FailedError) -> None:
         if not self.awaits(request):
@@ -103,7 +106,9 @@ class Ledger:
         if not task.cancelled() and isinstance(error := task.exception(), Exception):
             bugs.log(error, "reading from a remote server")
 
-    def _hear(self, message: Json, text: str, asked: Sent | None) -> None:
+    def _hear(self, message: Json, text: str, asked: Sent | None, is_event: bool) -> None:
+        if is_event and message.get("id") is not None:
+            asked = None
         error = error_of(message)
         is_answer = isinstance(message.get("result"), dict) or error is not None
         if message.get("jsonrpc") != "2.0" or not (is_answer or "method" in message):
@@ -119,8 +124,8 @@ class Ledger:
             self._listener.heard(Heard(text, message, request.message, error))
 
     def _asked(self, given: object) -> Sent | None:
-        """Some servers answer the id 2 as "2"."""
-        if not isinstance(given, int | str):
+        """Some servers answer the id 2 as "2", or as 2.0."""
+        if not isinstance(given, int | float | str):
             return None
         alike = (each for key, each in self._open.items() if str(key) == given)
         return self._open.get(given) or next(alike, None)

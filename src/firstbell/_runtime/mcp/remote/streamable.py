@@ -160,7 +160,7 @@ class Streamable:
                 if event.retry is not None:
                     place.pause = min(max(event.retry, 50), 60_000) / 1000
                 if event.event == "message":
-                    self._ledger.hear(event.data, request)
+                    self._ledger.hear(event.data, request, is_event=True)
                 if request and not self._ledger.awaits(request):
                     return
 
