@@ -25,7 +25,9 @@ _POSTED = {"accept": f"application/json, {EVENTS}", "content-type": "application
 # The specification says 404. Many servers say 400, which has other causes too.
 _ABOUT_THE_SESSION = re.compile(r"session|not initiali[sz]ed", re.IGNORECASE)
 _NO_SUCH_METHOD = -32601
-_OUTAGE = (0, 502, 503, 504)  # with no status at all, as when the connection is refused
+# 0 is no status at all, as when the connection is refused. 409 comes from a server that allows one
+# stream, until it notices that a proxy has cut the last one.
+_OUTAGE = (0, 408, 409, 429, 502, 503, 504)
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
 _RESUME_PATIENCE = 20.0
 _PING = b'{"jsonrpc":"2.0","id":"firstbell-ping","method":"ping"}'
