@@ -20,7 +20,7 @@ from ..store import Store
 from . import content, lenient
 from .connection import Connection
 from .link import EARS, Ears
-from .remote.failures import OUTCOMES, FailedError, Fate
+from .remote.failures import OUTCOMES, FailedError, Fate, is_of_one_request
 from .tool_job import ToolJob
 
 _NOTICEABLE = 0.1  # seconds
@@ -78,7 +78,8 @@ class ClientJob(ToolJob):
                 return self._result({"content": [{"type": "text", "text": text}], "isError": True})
             self._failure = connection.link.failure(error)
             self._fault = self._fault or self._failure.what
-            connection.retire()
+            if not is_of_one_request(self._failure):
+                connection.retire()
         finally:
             connection.leave(self)
         if answer is None:

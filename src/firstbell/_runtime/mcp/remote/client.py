@@ -12,7 +12,7 @@ from ...._model.servers import Endpoint
 from .. import child, tls
 from ..signed import Signer
 from . import failures
-from .failures import FailedError
+from .failures import CutError, FailedError
 from .ledger import error_of
 
 EVENTS = "text/event-stream"
@@ -75,7 +75,7 @@ class Client:
         except httpx2.LocalProtocolError:  # its words would quote the header
             raise FailedError("was given a header that HTTP forbids", "never sent") from None
         except (httpx2.RemoteProtocolError, httpx2.ReadError) as error:
-            raise FailedError(failures.CUT) from error
+            raise CutError from error
         except httpx2.HTTPError as error:
             raise failures.of_error(error, self.url) from error
 
@@ -113,7 +113,7 @@ async def body_of(response: httpx2.Response, most: int | None = None) -> str:
             if len(body) > most:
                 raise too_large()
     except httpx2.RequestError as error:
-        raise FailedError(failures.CUT) from error
+        raise CutError from error
     return body.decode("utf-8-sig", "replace")
 
 

@@ -16,6 +16,7 @@ CUT = "closed its response before the result: it crashed, or a proxy's timer ran
 UNAUTHORIZED = (401, 403)
 # These are said of a request as such. Any other status may come from a tool that ran.
 _TURNED_AWAY = (*UNAUTHORIZED, 405, 406, 411, 413, 414, 415, 429, 431)
+_TOO_SLOW_LARGE_OR_SOON = (408, 413, 429)
 
 
 class FailedError(Exception):
@@ -26,6 +27,16 @@ class FailedError(Exception):
     ) -> None:
         super().__init__(what)
         self.what, self.fate, self.status, self.said = what, fate, status, said
+
+
+class CutError(FailedError):
+    def __init__(self) -> None:
+        super().__init__(CUT)
+
+
+def is_of_one_request(failure: FailedError) -> bool:
+    """A new connection would not help, and would lose what the server keeps in its session."""
+    return isinstance(failure, CutError) or failure.status in _TOO_SLOW_LARGE_OR_SOON
 
 
 def of_status(status: int, said: dict[str, Any] | None, how_to_sign_in: str) -> FailedError:

@@ -6,10 +6,10 @@ from contextlib import AsyncExitStack, aclosing
 
 import httpx2
 
-from . import client, failures
+from . import client
 from .client import EVENTS, Client
 from .events import events_of
-from .failures import FailedError
+from .failures import CutError, FailedError
 from .ledger import Ledger, Sent
 
 
@@ -51,7 +51,7 @@ class OldSse:
     async def _listen(
         self, events: AsyncGenerator[httpx2.ServerSentEvent], opened: AsyncExitStack
     ) -> None:
-        failure = FailedError(failures.CUT)
+        failure: FailedError = CutError()
         try:
             async with opened:
                 async for event in events:

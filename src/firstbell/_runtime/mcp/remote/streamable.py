@@ -14,10 +14,10 @@ from typing import TypeGuard
 import httpx2
 
 from ...._files.jsondoc import parsed, table
-from . import client, failures
+from . import client
 from .client import EVENTS, Client, RefusalError
 from .events import events_of
-from .failures import FailedError
+from .failures import CutError, FailedError
 from .ledger import Json, Ledger, Sent
 
 _SESSION, _VERSION = "mcp-session-id", "mcp-protocol-version"
@@ -140,12 +140,12 @@ class Streamable:
         # A server may end the stream on purpose, again and again. The call's timers limit that.
         while self._ledger.awaits(request):
             if not place.event:
-                raise FailedError(failures.CUT)
+                raise CutError
             await asyncio.sleep(max(place.pause, least_pause))
             try:  # the call ran, so a new session would not help
                 resumed = await self._reopen(place, session, _RESUME_PATIENCE)
             except FailedError as failure:
-                raise FailedError(failures.CUT) from failure
+                raise CutError from failure
             client.tell_of_bytes(resumed, lambda: request.note("byte"))
             before = place.event
             await self._read_events(resumed, place, request)
@@ -223,7 +223,7 @@ async def _first_answer(response: httpx2.Response, ledger: Ledger) -> Json:
             if "result" in message or "error" in message:
                 return message
             ledger.hear(event.data)
-    raise FailedError(failures.CUT)
+    raise CutError
 
 
 def _no_answer(response: httpx2.Response) -> FailedError:
