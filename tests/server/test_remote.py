@@ -5,6 +5,7 @@ import json
 import os
 import ssl
 import subprocess
+from importlib.util import find_spec
 
 import pytest
 from helpers import call, soon
@@ -112,6 +113,7 @@ async def test_odd_bytes_lose_no_result_and_a_lost_one_is_explained(serve, conne
             "two lines",
             "long lines",
             "batch",
+            "id as a float",
         ):
             assert await call(session, name) == "half \ufffd", name
         assert "a web page" in await call(session, "page")
@@ -154,7 +156,8 @@ async def test_a_key_in_the_url_is_not_repeated(serve, connect):
 async def test_a_missing_file_of_certificates_is_named(serve, connect, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", "absent.pem")
     async with connect(serve().url) as session:
-        assert "SSL_CERT_FILE" in await call(session)
+        said = await call(session)
+    assert "SSL_CERT_FILE" in said and "unknown" not in said
 
 
 async def test_the_notification_stream_comes_back_after_an_outage(serve, connect):
@@ -216,4 +219,59 @@ async def test_an_old_server_is_found_again_after_calls_during_its_outage(serve,
         said = [await call(session) for _ in range(5)]
         assert "refused the connection" in said[-1] and "never sent" in said[-1]
         remote.start()
+        assert await call(session) == "done"
+
+
+async def test_a_late_answer_on_another_calls_stream_is_not_that_calls_result(serve, connect):
+    async with connect(serve().url) as session:
+        assert await call(session, "stray answer first") == "half \ufffd"
+
+
+@pytest.mark.parametrize("status", [409, 429, 503])
+async def test_a_cut_stream_is_asked_for_again_after_a_refusal_that_passes(serve, connect, status):
+    remote = serve()
+    async with connect(remote.url) as session:
+        await call(session)
+        await soon(lambda: remote.streams)
+        remote.stream_refusals = [status]
+        assert await call(session, "breaks") == "resumed"
+        remote.stream_refusals = [status]
+        remote.streams.pop().put(None)
+        await soon(lambda: remote.streams)
+
+
+@pytest.mark.parametrize("name", ["413", "429", "cut", "hangs up"])
+async def test_one_calls_failure_does_not_cost_the_servers_session(serve, connect, name):
+    remote = serve()
+    async with connect(remote.url) as session:
+        assert await call(session, name) != "done"
+        assert await call(session) == "done"
+    assert len(remote.sessions) == 1
+
+
+@pytest.mark.parametrize(
+    "proxy", ["socks5://127.0.0.1:1", "socks://127.0.0.1:1", "http://me:hunter2#@127.0.0.1:1"]
+)
+async def test_a_proxy_that_cannot_be_used_is_named(serve, connect, monkeypatch, proxy):
+    if proxy.startswith("socks5") and find_spec("socksio"):
+        pytest.skip("this one can be used")
+    monkeypatch.setenv("ALL_PROXY", proxy)
+    async with connect(serve().url) as session:
+        said = await call(session)
+    assert "ALL_PROXY" in said and "hunter2" not in said and "unknown" not in said
+
+
+async def test_a_helper_is_asked_again_when_its_token_has_expired(project, serve):
+    remote = serve(oauth=True)
+    entry = {"type": "http", "url": remote.url, "headersHelper": "cat headers"}
+
+    def rotate(token):
+        remote.tokens = {token}
+        project.write("headers", {"Authorization": f"Bearer {token}"})
+
+    async with fb.Session(fb.Config(servers={"s": entry})) as session:
+        rotate("first")
+        assert await call(session) == "done"
+        rotate("second")
+        assert "The call was not run" in await call(session)
         assert await call(session) == "done"

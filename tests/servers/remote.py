@@ -27,6 +27,7 @@ OWN_ERRORS = {
 }
 JSON, EVENTS = "application/json", "text/event-stream"
 SPACE = b" " * (2 << 20)
+STRAY = json.dumps({"jsonrpc": "2.0", "id": 9999, "result": DONE}).encode()
 ODD_BODIES = {
     "gzip": (JSON, {"content_encoding": "gzip"}, gzip.compress),
     "marked": (JSON, {}, lambda data: b"\xef\xbb\xbf" + data),
@@ -38,6 +39,8 @@ ODD_BODIES = {
         {},
         lambda data: b"data: {%s\rdata:%s\r\n\r\n" % (SPACE, SPACE + data[1:]),
     ),
+    "stray answer first": (EVENTS, {}, lambda data: b"data: %s\n\ndata: %s\n\n" % (STRAY, data)),
+    "id as a float": (EVENTS, {}, lambda data: b"data: %s\n\n" % data.replace(b', "r', b'.0, "r')),
     "batch": (JSON, {}, lambda data: b"[%s]" % data),
     "cut": (EVENTS, {}, lambda data: b": waiting\n\n"),
     "page": ("text/html", {}, lambda data: b"<html>"),
@@ -57,6 +60,7 @@ class Remote:
         self.needed_scope, self.scopes = None, {}  # by a call; and those of each token
         self.holds_refresh = False
         self.knows_ping = True
+        self.stream_refusals = []  # the statuses of the next requests for a stream
         self.ready = set()  # the sessions whose handshake is whole
         self.start()
         self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
@@ -156,6 +160,8 @@ class Handler(BaseHTTPRequestHandler):
             self.stream()
 
     def stream(self):
+        if refusals := self.server.remote.stream_refusals:
+            return self.reply(refusals.pop(0))
         self.reply(200, content_type="text/event-stream")
         if self.headers.get("last-event-id") and self.server.remote.empty_resumes:
             self.server.remote.empty_resumes -= 1
@@ -229,6 +235,8 @@ class Handler(BaseHTTPRequestHandler):
         if name in OWN_ERRORS:
             error = {"code": -32000, "message": name}
             return self.reply(OWN_ERRORS[name], reply | {"error": error})
+        if name in ("413", "429"):
+            return self.reply(int(name))
         if name == "hangs up":
             return None
         if name == "held":

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from .._files.jsondoc import parsed, table
 from .._model.errors import FirstbellError
 from .._model.servers import Endpoint
-from .._runtime.mcp import helper
 from .._runtime.mcp.mending import mended
 from .._runtime.mcp.remote import failures
 from .._runtime.mcp.remote.failures import FailedError
@@ -47,13 +46,14 @@ class Remote:
         self._retried: set[rpc.Id] = set()
 
     async def run(self) -> str:
-        endpoint = self._endpoint
         try:
-            if endpoint.headers_helper:
-                endpoint = await helper.with_its_headers(endpoint, None)
-            transport = self._transport = Transport(endpoint, self)
+            transport = self._transport = Transport(self._endpoint, self)
         except (FirstbellError, ValueError) as error:
-            return f"{failures.of_error(error, endpoint.url).what}."
+            failure = failures.of_error(error, self._endpoint.url, "never sent")
+            for line in self._early:
+                if rpc.is_request(message := table(rpc.parse(line))):
+                    self.failed(message, failure)
+            return f"{failure.what}."
         for line in self._early:
             self.send(line)
         self._early.clear()

@@ -18,6 +18,7 @@ from .ledger import error_of
 EVENTS = "text/event-stream"
 _MOST_REDIRECTS = 5
 _MOST_ERROR_BYTES = 1 << 20
+_PROXIES = "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY"
 _BEFORE_SENDING = (
     httpx2.ConnectError,
     httpx2.InvalidURL,
@@ -39,13 +40,19 @@ class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self.url = endpoint.url
         self._signer = Signer(endpoint)
-        self._http = httpx2.AsyncClient(
-            headers=dict(endpoint.headers),
-            verify=tls.context(),
-            timeout=None,
-            event_hooks={"response": [self._signer.hear]},
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
-        )
+        headers, trusted = httpx2.Headers(dict(endpoint.headers)), tls.context()
+        try:
+            self._http = httpx2.AsyncClient(
+                headers=headers,
+                verify=trusted,
+                timeout=None,
+                event_hooks={"response": [self._signer.hear]},
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+            )
+        except ImportError:
+            raise FirstbellError(f"a SOCKS proxy in {_PROXIES} needs the package socksio") from None
+        except (httpx2.InvalidURL, ValueError):  # their words may quote a password
+            raise FirstbellError(f"{_PROXIES} is no proxy's URL, or NO_PROXY is invalid") from None
 
     async def request(
         self, verb: str, url: str, headers: Mapping[str, str], body: bytes | None = None
