@@ -157,3 +157,11 @@ def test_arguments_keep_their_comments_and_their_spelling(project, name, text):
     assert re.search(r'("a",|1\.10) (//|#) c', path.read_text())
     project.ask("wrap", "--uninstall=s")
     assert path.read_text() == text.replace("cmd: x", 'cmd: "x"')
+
+
+@pytest.mark.parametrize(("grace", "is_late"), [("", False), (300, True)])
+def test_a_wrapped_remote_server_misses_only_a_shortened_first_turn(project, grace, is_late):
+    setting = grace and f"mcp_optional_startup_grace_ms = {grace}\n"
+    project.write(CODEX, f'{setting}[mcp_servers.s]\nurl = "{URL}"\n')
+    for words in (("wrap", "--install=s"), ("explain", "--host=codex", "--server=s")):
+        assert ("A turn waits only" in project.ask(*words).output) == is_late

@@ -25,7 +25,7 @@ from .._model.timers import THE_CALL, Origin, Timer
 _PROGRAM = re.compile(r"(?i)firstbell(\.exe|\.cmd|@\S*)?")
 _FLAGS = {"mcp.wall": "--timeout", "mcp.idle": "--idle"}
 _OWNER = "firstbell wrap"
-_REMOTE_START = 1.5  # most of which is importing the MCP SDK
+_REMOTE_START = 0.5  # seconds until it lists the tools, with a login: see `benchmarks/run remote`
 
 
 class Wrapper(NamedTuple):
