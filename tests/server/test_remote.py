@@ -24,7 +24,8 @@ async def test_calls_go_on_after_a_restart_and_each_runs_once(serve, connect, re
         remote.sessions.clear()
         assert await asyncio.gather(*(call(session) for _ in range(3))) == ["done"] * 3
         assert "bad arguments" in await call(session, "invalid")
-    assert remote.calls == ["odd", *["work"] * 3, "invalid"] and len(remote.sessions) == 1
+        assert len(remote.sessions) == 1
+    assert remote.calls == ["odd", *["work"] * 3, "invalid"]
 
 
 async def test_a_broken_stream_is_resumed_and_a_call_that_ran_is_never_repeated(serve, connect):
@@ -79,7 +80,7 @@ async def test_a_tools_own_error_is_not_taken_for_a_lost_session(serve, connect,
     async with connect(remote.url) as session:
         for name in names:
             assert name in await call(session, name)
-    assert remote.calls == names and len(remote.sessions) == 1
+        assert remote.calls == names and len(remote.sessions) == 1
 
 
 async def test_a_call_that_ran_just_before_its_session_was_lost_is_not_repeated(serve, connect):
@@ -244,9 +245,11 @@ async def test_a_cut_stream_is_asked_for_again_after_a_refusal_that_passes(serve
 async def test_one_calls_failure_does_not_cost_the_servers_session(serve, connect, name):
     remote = serve()
     async with connect(remote.url) as session:
+        await call(session)
+        before = set(remote.sessions)
         assert await call(session, name) != "done"
         assert await call(session) == "done"
-    assert len(remote.sessions) == 1
+        assert remote.sessions == before
 
 
 @pytest.mark.parametrize(
@@ -275,3 +278,43 @@ async def test_a_helper_is_asked_again_when_its_token_has_expired(project, serve
         rotate("second")
         assert "The call was not run" in await call(session)
         assert await call(session) == "done"
+
+
+async def test_no_header_follows_a_redirect_or_an_old_stream_to_another_server(serve, connect):
+    remote, other = serve(), serve()
+    remote.redirect, remote.posts_to = (307, f"{other.url}?key=hunter2"), other.url
+    async with connect(remote.url, Authorization="Bearer mine") as session:
+        said = await call(session)
+        assert f"redirects to a URL at {other.origin} " in said and "hunter2" not in said
+    async with connect(f"{remote.origin}/sse", Authorization="Bearer mine") as session:
+        assert "never sent" in await call(session)
+    assert other.headers == []
+
+
+async def test_a_status_that_may_follow_a_run_is_an_unknown_outcome(serve, connect):
+    remote, names = serve(), ["500", "502", "504", "work"]
+    remote.redirect = 303, "/mcp"
+    async with connect(remote.url) as session:
+        for name in names:
+            assert "The outcome of the call is unknown" in await call(session, name), name
+    assert remote.calls == names
+
+
+async def test_a_session_is_used_with_its_version_and_ended_at_the_close(serve, connect):
+    remote = serve()
+    async with connect(remote.url) as session:
+        assert await call(session, "strict") == "done"
+        assert remote.headers[-1]["mcp-protocol-version"] == "2025-11-25"
+    assert remote.sessions == set()
+
+
+def test_wrap_keeps_the_order_and_version_of_a_handshake_that_comes_all_at_once(project, serve):
+    remote = serve()
+    asked = [
+        {"id": 1, "method": "initialize"},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "strict"}},
+    ]
+    lines = "".join(json.dumps({"jsonrpc": "2.0", **each}) + "\n" for each in asked)
+    assert '"done"' in project.run("wrap", "--url", remote.url, input=lines).stdout
+    assert remote.headers[-1]["mcp-protocol-version"] == "2025-11-25"

@@ -60,6 +60,8 @@ class Remote:
         self.needed_scope, self.scopes = None, {}  # by a call; and those of each token
         self.holds_refresh = False
         self.knows_ping = True
+        self.redirect = None  # the status and the place that each call is sent on with
+        self.posts_to = "/messages"  # on the old transport
         self.stream_refusals = []  # the statuses of the next requests for a stream
         self.ready = set()  # the sessions whose handshake is whole
         self.start()
@@ -152,7 +154,7 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(302, location=f"{asked['redirect_uri'][0]}?{back}")
         elif url.path == "/sse":
             self.reply(200, content_type="text/event-stream")
-            self.wfile.write(b"event: endpoint\ndata: /messages\n\n")
+            self.wfile.write(f"event: endpoint\ndata: {remote.posts_to}\n\n".encode())
             self.relay_news()
         elif url.path != "/mcp":
             self.reply(404)
@@ -175,6 +177,10 @@ class Handler(BaseHTTPRequestHandler):
         self.server.remote.streams.append(news := queue.Queue())
         for message in iter(news.get, None):
             self.event(message)
+
+    def do_DELETE(self):
+        self.server.remote.sessions.discard(self.headers["mcp-session-id"])
+        self.reply(200)
 
     def do_POST(self):
         remote, body = self.server.remote, self.rfile.read(int(self.headers["content-length"]))
@@ -235,8 +241,10 @@ class Handler(BaseHTTPRequestHandler):
         if name in OWN_ERRORS:
             error = {"code": -32000, "message": name}
             return self.reply(OWN_ERRORS[name], reply | {"error": error})
-        if name in ("413", "429"):
+        if name and name.isdigit():
             return self.reply(int(name))
+        if name and remote.redirect:
+            return self.reply(remote.redirect[0], location=remote.redirect[1])
         if name == "hangs up":
             return None
         if name == "held":
