@@ -1,12 +1,13 @@
 """Adds the user's stored login to a remote server's requests, and says how to get one."""
 
+import os
 import shlex
 from typing import TYPE_CHECKING
 
 import httpx2
 
 from ..._files.jsondoc import parsed, table
-from ..._model.servers import Endpoint
+from ..._model.servers import Endpoint, expand
 from . import logins
 from .logins import Login
 
@@ -62,7 +63,12 @@ class Signer:
         # As written, so that a variable's value is not shown. `login` expands it too.
         url = self._endpoint.written_url or self._endpoint.url
         may_hold_a_key = url == self._endpoint.url and ("?" in url or "@" in url)
-        words = ["firstbell", "login", "ITS_URL" if may_hold_a_key else url]
+        has_a_hosts_own_syntax = expand(url, os.environ, []) != self._endpoint.url
+        words = [
+            "firstbell",
+            "login",
+            "ITS_URL" if may_hold_a_key or has_a_hosts_own_syntax else url,
+        ]
         for scope in self._scopes:
             words += ["--scope", scope[:200]]
         return f"To sign in, run `{shlex.join(words)}`, or give a token in a header"
