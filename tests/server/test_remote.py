@@ -318,3 +318,24 @@ def test_wrap_keeps_the_order_and_version_of_a_handshake_that_comes_all_at_once(
     lines = "".join(json.dumps({"jsonrpc": "2.0", **each}) + "\n" for each in asked)
     assert '"done"' in project.run("wrap", "--url", remote.url, input=lines).stdout
     assert remote.headers[-1]["mcp-protocol-version"] == "2025-11-25"
+
+
+async def test_a_server_that_goes_while_it_lists_its_tools_was_not_called(serve):
+    remote = serve()
+    remote.cuts_listing = True
+    entry = {"type": "sse", "url": f"{remote.origin}/sse"}
+    async with fb.Session(fb.Config(servers={"s": entry})) as session:
+        assert "proxy's timer rang. The call was never sent" in await call(session)
+        assert await call(session) == "done"
+
+
+@pytest.mark.parametrize(
+    ("written", "advised"), [("${KEY}", "?key=${KEY}'`"), ("$KEY", "login ITS_URL`")]
+)
+def test_the_advised_url_is_one_that_login_can_fill_in(project, serve, written, advised):
+    entry = {"httpUrl": f"{serve(oauth=True).url}?key={written}"}
+    project.write("../.gemini/settings.json", {"mcpServers": {"s": entry}})
+    project.write("../.gemini/trustedFolders.json", {str(project.folder): "TRUST_FOLDER"})
+    env = os.environ | {"KEY": "hunter2"}
+    said = project.run("run", "--host=gemini", "--server=s", "--tool=work", env=env).stdout
+    assert advised in said and "hunter2" not in said

@@ -60,6 +60,7 @@ class Remote:
         self.needed_scope, self.scopes = None, {}  # by a call; and those of each token
         self.holds_refresh = False
         self.knows_ping = True
+        self.cuts_listing = False  # once, on the old transport
         self.redirect = None  # the status and the place that each call is sent on with
         self.posts_to = "/messages"  # on the old transport
         self.stream_refusals = []  # the statuses of the next requests for a stream
@@ -200,7 +201,10 @@ class Handler(BaseHTTPRequestHandler):
     def answer_on_the_old_stream(self, message):
         if message.get("params", {}).get("name") == "502":
             return self.reply(502)
-        if "id" in message:
+        if message.get("method") == "tools/list" and self.server.remote.cuts_listing:
+            self.server.remote.cuts_listing = False
+            self.server.remote.streams.pop().put(None)
+        elif "id" in message:
             reply = {"jsonrpc": "2.0", "id": str(message["id"]), "result": GREETING | DONE}
             eventually(lambda: self.server.remote.streams)[-1].put(reply)
         return self.reply(202)

@@ -141,6 +141,9 @@ class Connection:
             input_required_max_rounds=sys.maxsize,  # the call's timers are its limit
         ) as client:
             await self.list_tools(client)
+            if ending := self.link.ending:
+                self.fault = ending.what
+                return
             self.ready.set_result(client)
             await self._unwanted.wait()
 

@@ -78,19 +78,28 @@ class Link:
     def has_exited(self) -> bool:
         return bool(self._child and self._child.ended.done() and not self._child.was_sent_away)
 
+    @property
+    def ending(self) -> FailedError | None:
+        """Why the server can be asked nothing more, if that is so."""
+        if self._child and self.has_exited:
+            return FailedError(self._child.ended.result())
+        if self._transport and self._transport.ended.done():
+            return self._transport.ended.result()
+        return None
+
     def last_words(self) -> str:
         return self._child.last_words() if self._child else ""
 
     def failure(self, error: BaseException) -> FailedError:
-        if self._child and self.has_exited:
-            return FailedError(self._child.ended.result())
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        if isinstance(error, MCPError) and isinstance(error.data, FailedError):
+        if (
+            isinstance(error, MCPError)
+            and isinstance(error.data, FailedError)
+            and not self.has_exited
+        ):
             return error.data
-        if self._transport and self._transport.ended.done():
-            return self._transport.ended.result()
-        return failures.of_error(error, self._endpoint.url)
+        return self.ending or failures.of_error(error, self._endpoint.url)
 
     def heard(self, heard: Heard) -> None:
         try:
