@@ -5,7 +5,9 @@ import json
 import os
 import ssl
 import subprocess
+from contextlib import suppress
 from importlib.util import find_spec
+from urllib.parse import urlsplit
 
 import pytest
 from helpers import call, soon
@@ -339,3 +341,25 @@ def test_the_advised_url_is_one_that_login_can_fill_in(project, serve, written, 
     env = os.environ | {"KEY": "hunter2"}
     said = project.run("run", "--host=gemini", "--server=s", "--tool=work", env=env).stdout
     assert advised in said and "hunter2" not in said
+
+
+async def test_a_call_does_not_cross_the_servers_closing_of_an_idle_connection(entries, connect):
+    """uvicorn closes one after 5 s, and the news of that is half a second late here."""
+    port, loop = urlsplit(entries["http"]["url"]).port, asyncio.get_running_loop()
+
+    async def delay(reader, writer):
+        with suppress(ConnectionError):
+            while data := await reader.read(1 << 16):
+                loop.call_later(0.25, writer.write, data)
+        loop.call_later(0.26, writer.close)
+
+    async def relay(from_client, to_client):
+        from_server, to_server = await asyncio.open_connection("127.0.0.1", port)
+        await asyncio.gather(delay(from_client, to_server), delay(from_server, to_client))
+
+    async with await asyncio.start_server(relay, "127.0.0.1") as far:
+        async with connect(f"http://127.0.0.1:{far.sockets[0].getsockname()[1]}/mcp") as session:
+            await session.tools("s")
+            await asyncio.sleep(4.75)
+            assert await call(session) == "done"
+        await asyncio.sleep(1)  # for the relay's connections to close

@@ -19,6 +19,9 @@ EVENTS = "text/event-stream"
 _MOST_REDIRECTS = 5
 _MOST_ERROR_BYTES = 1 << 20
 _PROXIES = "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY"
+# A call that crosses the server's closing of an idle connection is lost, and cannot be repeated.
+# gunicorn closes one after 2 s, and uvicorn, Node and Apache after 5 s.
+_POOL = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=1.5)
 _BEFORE_SENDING = (
     httpx2.ConnectError,
     httpx2.InvalidURL,
@@ -47,7 +50,7 @@ class Client:
                 verify=trusted,
                 timeout=None,
                 event_hooks={"response": [self._signer.hear]},
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+                limits=_POOL,
             )
         except ImportError:
             raise FirstbellError(f"a SOCKS proxy in {_PROXIES} needs the package socksio") from None
