@@ -343,6 +343,7 @@ def test_the_advised_url_is_one_that_login_can_fill_in(project, serve, written, 
     assert advised in said and "hunter2" not in said
 
 
+@pytest.mark.parametrize("connect", ["direct"], indirect=True)
 async def test_a_call_does_not_cross_the_servers_closing_of_an_idle_connection(entries, connect):
     """uvicorn closes one after 5 s, and the news of that is half a second late here."""
     port, loop = urlsplit(entries["http"]["url"]).port, asyncio.get_running_loop()
