@@ -6,6 +6,7 @@ import inspect
 import json
 import os
 import re
+import subprocess
 import typing
 
 import click
@@ -189,7 +190,9 @@ def keys(name, value):
     return [name]
 
 
-def test_json_keys(project):
+def test_json_keys(project, probe):
+    measure = [*FIRSTBELL, "measure", "--json", "--window=8s", probe.url]
+    project.write("../.codex/config.toml", '[mcp_servers.dead]\ncommand = "not-there"')
     project.settings(BASH_DEFAULT_TIMEOUT_MS="5m", MCP_TOOL_TIMEOUT="1000000")
     project.servers(demo=HTTP)
     host = f"--host={NEWEST}"
@@ -212,6 +215,9 @@ def test_json_keys(project):
                 ["--tool=work", "--", PROBE["command"], *PROBE["args"]],
             )
         ],
+        "doctor": [json.loads(project.run("doctor", "--json", "--host=codex").stdout)],
+        "measure": [json.loads(subprocess.check_output(measure))],
+        "plugin": [project.json("plugin")],
         "run": [started],
         "task": [json.loads(project.run("tasks", "wait", started["task"], "--json").stdout)],
         "tasks": [project.json("tasks")],
