@@ -189,7 +189,7 @@ def test_a_projects_server_needs_trust_on_every_host(project):
 
 
 @pytest.mark.parametrize(("required", "is_warned"), [(False, True), (True, False)])
-def test_codex_is_told_to_wait_for_a_wrapped_remote_server(required, is_warned):
-    entry = {"command": "firstbell", "args": ["wrap", "--url", "http://a/"], "required": required}
-    answer = fb.explain(fb.Config(servers={"a": entry}, host="codex"), fb.Tool("a", "t"), takes=1)
+def test_codex_is_told_to_wait_for_a_slow_server_unless_it_is_required(required, is_warned):
+    config = fb.Config(servers={"a": {"command": "a", "required": required}}, host="codex")
+    answer = fb.explain(config, fb.Tool("a", "t"), takes=1, connect_takes=2)
     assert ("mcp_optional_startup_grace_ms" in " ".join(answer.warnings)) == is_warned

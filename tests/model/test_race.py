@@ -75,6 +75,7 @@ def second_by_second(timers, call):
             key=lambda t: (t.action != "stop", ["wall", "idle", "first_byte"].index(t.binding)),
         ):
             since = last[timer.activity] if timer.binding == "idle" else 0
+            since = max(since, call.first_byte) if timer._quirks.from_headers else since
             counting = timer.binding != "first_byte" or now <= call.first_byte
             looked_at = now % (timer._quirks.poll or 1) == 0
             if (
@@ -108,7 +109,7 @@ timer = st.one_of(
         st.just("idle"),
         small,
         activity=st.sampled_from(["progress", "byte"]),
-        _quirks=st.builds(Quirks, st.sampled_from([0, 7]), st.just(0), st.just(False)),
+        _quirks=st.sampled_from([Quirks(), Quirks(poll=7), Quirks(from_headers=True)]),
     ),
 )
 
