@@ -55,6 +55,18 @@ def edited(text: str, edit: Edit, syntax: Syntax, *, goes_last: bool = False) ->
     raise _cannot(edit, doc.line(*edit.key))
 
 
+def with_values_replaced(text: str, edits: Sequence[Edit]) -> str:
+    """Many edits to keys that a JSON file has. One by one, each would parse all of it twice."""
+    doc = JsonDoc(edits[0].path, text, EVERY_SLIP)
+    expected = doc.data
+    for edit in edits:
+        expected = _changed(expected, edit.key, edit)
+    candidate = jsonedit.with_values(doc, {edit.key: edit.value for edit in edits})
+    if doc.fault or JsonDoc(doc.path, candidate, EVERY_SLIP).data != expected:
+        raise _cannot(edits[0], None)
+    return candidate
+
+
 def _candidates(text: str, doc: Document, edit: Edit, goes_last: bool) -> Iterator[str]:
     _, keys, value = edit
     if isinstance(value, list) and isinstance(old := _at(doc.data, keys), list):

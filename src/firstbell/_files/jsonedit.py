@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .jsondoc import JsonDoc, Keys, value_of
@@ -43,6 +43,12 @@ def with_value(doc: JsonDoc, keys: Keys, value: Any, *, goes_last: bool = False)
         start = doc.text.rstrip() + "\n" if doc.text.strip() else ""
         return start + json.dumps({key: value}, indent=2, ensure_ascii=False) + "\n"
     return _inserted(doc, value_of(holder), str(key), value, goes_last)
+
+
+def with_values(doc: JsonDoc, values: Mapping[Keys, Any]) -> str:
+    """Replaces those that are there, in one pass."""
+    places = ((value_of(pair), new) for keys, new in values.items() if (pair := doc.node(keys)))
+    return _spliced(doc, *((old.start_byte, old.end_byte, _inline(new)) for old, new in places))
 
 
 def with_one_item_changed(
@@ -123,7 +129,8 @@ def _lead(doc: JsonDoc, node: "Node") -> str:
 
 
 def _spliced(doc: JsonDoc, *changes: tuple[int, int, str]) -> str:
-    data = doc.utf8
-    for start, end, new in sorted(changes, reverse=True):
-        data = data[:start] + new.encode(errors="surrogatepass") + data[end:]
-    return data.decode(errors="surrogatepass")
+    pieces, done = [], 0
+    for start, end, new in sorted(changes):
+        pieces += [doc.utf8[done:start], new.encode(errors="surrogatepass")]
+        done = end
+    return b"".join([*pieces, doc.utf8[done:]]).decode(errors="surrogatepass")

@@ -16,7 +16,7 @@ _INVISIBLE = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@EFHILMNOP-~]"  # colour, and moves that need a fixed screen
     r"|\x1b[\]P_^X][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # titles and links
     r"|\x1b(?:[ -/]+[0-~]|[0-OQ-WYZ\\`-~])"  # character sets and modes
-    r"|[\x00\x07\x0e\x0f]"
+    r"|[\x00\x07\x0e\x0f]+"
 )
 _MOVE = re.compile(r"(\r|\x08|\x1b\[[0-?]*[ -/]*[ABCDGJK])")
 _LINE_MOVE = re.compile(r"\x1b\[([0-9]*)([EF])")

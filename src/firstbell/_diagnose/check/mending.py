@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from ... import _config
@@ -34,7 +35,13 @@ def _mend_file(host: Host, path: str) -> list[Mend]:
     made: list[Mend] = []
     while True:
         snapshot, count = host.snapshot, len(made)
-        for each in [mend for mend in host.mends() if mend.path == path]:
+        mends = list(dict.fromkeys(mend for mend in host.mends() if mend.path == path))
+        if len(mends) > 1 and all(mend.syntax == "json" and len(mend.edits) == 1 for mend in mends):
+            with suppress(editor.CannotEditError):
+                edits = [mend.edits[0] for mend in mends]
+                snapshot = snapshot.edited(path, partial(editor.with_values_replaced, edits=edits))
+                made, mends = made + mends, []
+        for each in mends:
             try:
                 snapshot = _with_mend(snapshot, each, made)
             except editor.CannotEditError:
