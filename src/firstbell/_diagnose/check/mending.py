@@ -35,12 +35,13 @@ def _mend_file(host: Host, path: str) -> list[Mend]:
     made: list[Mend] = []
     while True:
         snapshot, count = host.snapshot, len(made)
-        mends = list(dict.fromkeys(mend for mend in host.mends() if mend.path == path))
+        mends = [mend for mend in host.mends() if mend.path == path]
         if len(mends) > 1 and all(mend.syntax == "json" and len(mend.edits) == 1 for mend in mends):
             with suppress(editor.CannotEditError):
-                edits = [mend.edits[0] for mend in mends]
+                by_key = {mend.edits[0].key: mend for mend in mends}  # a file may be read twice
+                edits = [mend.edits[0] for mend in by_key.values()]
                 snapshot = snapshot.edited(path, partial(editor.with_values_replaced, edits=edits))
-                made, mends = made + mends, []
+                made, mends = [*made, *by_key.values()], []
         for each in mends:
             try:
                 snapshot = _with_mend(snapshot, each, made)
