@@ -136,6 +136,17 @@ def test_a_shell_command_runs_or_is_refused_with_the_way_out(project):
     assert (done.returncode, "WSL" in done.stderr) == ((125, True) if IS_WINDOWS else (0, False))
 
 
+def test_measure_finds_no_timer_on_a_direct_path(project, probe):
+    found = json.loads(project.run("measure", "--json", "--window=8s", probe.url).stdout)
+    assert found["conclusive"] and not (found["idle_s"] or found["wall_s"] or found["buffers"])
+
+
+def test_a_plugin_that_needs_sh_installs_or_is_refused(project):
+    done = project.run("plugin", "install", "codex")
+    assert ("needs a POSIX system" in done.stderr) == (sys.platform == "win32")
+    assert (project.home / ".codex/hooks.json").exists() == (sys.platform != "win32")
+
+
 @pytest.mark.parametrize(("typed", "offered"), [("co", "compare"), ("explain --host ge", "gemini")])
 def test_the_shell_can_complete(typed, offered):
     words = {"COMP_WORDS": f"firstbell {typed}", "COMP_CWORD": str(len(typed.split()))}

@@ -142,9 +142,10 @@ def test_codex_sends_the_bearer_token_that_an_entry_names(project):
 
 
 @pytest.mark.slow
-def test_the_wheel_has_every_hosts_file(tmp_path):
+def test_the_wheel_has_every_hosts_file_and_plugin(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        shipped = {name.rpartition("/")[2] for name in wheel.namelist() if name.endswith(".toml")}
-    assert shipped == {f"{name}.toml" for name in (*registry.names()[1:], "proxies")}
+        shipped = {name.rpartition("/")[2] for name in wheel.namelist()}
+    assert shipped >= {f"{name}.toml" for name in (*registry.names()[1:], "proxies")}
+    assert shipped >= {"filter.sh", "plugin.js", "gemini-extension.json"}
