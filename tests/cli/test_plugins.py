@@ -175,6 +175,35 @@ def test_the_cuts_of_an_earlier_turn_are_not_told(project):
     assert lines_of(play(project, "codex", [*only_the_record, {"event": last}])) == []
 
 
+def test_only_a_sessions_first_yield_is_named(project):
+    steps = installed(project, "codex-direct")
+    second = [at for at, step in enumerate(steps) if "source" in step.get("event", ())][1]
+    again = json.loads(re.sub(r'"call([0-9])"', r'"later\1"', json.dumps(steps[second + 1 :])))
+    named = bells(lines_of(play(project, "codex", [*steps, *again])))
+    assert (named.count("bash.timeout"), named.count("mcp.wall")) == (1, 4)
+
+
+def test_a_time_in_tenths_of_a_minute_still_names_its_setting(project):
+    event = the_event(installed(project, "gemini"), "0.1 minutes")
+    project.write("../.gemini/settings.json", {"tools": {"shell": {"inactivityTimeout": 4}}})
+    assert "(4s, set by inactivityTimeout=4" in send(project, "gemini", event)["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    ("time", "is_named"),
+    [
+        ({"start": 0, "end": 600_000}, True),  # after progress, or a wait for permission
+        ({"start": 0, "end": 2000}, False),  # too soon, so it is the server's own
+        ({"start": 0, "end": 6000, "compacted": 9000}, False),  # an old call, being pruned
+    ],
+)
+def test_opencodes_timeout_is_named_only_if_its_time_fits(project, time, is_named):
+    part = the_event(installed(project, "opencode"), '"takes": 8')["properties"]["part"]
+    part["state"]["time"] = time
+    said = project.ask("hook", "--host=opencode", input=json.dumps({"part": part})).stdout
+    assert ("mcp.idle (6s" in said) == is_named
+
+
 def test_the_sessions_model_decides_codexs_limit(project):
     event = the_event(installed(project, "codex-direct"), "output_chars")
     project.write("../.codex/config.toml", "")
