@@ -86,7 +86,17 @@ def other_rule_tables():
             rows = [timer_row(timer) for timer in spec.timers.values()]
             runs_commands = firstbell.Config(host=name)._host.runs_commands
             rows += [cut_row(cut) for cut in spec.output if runs_commands or cut.kind == "tool"]
-            tables = [table(("Timer or limit", "For", "Set by", "When nothing sets it"), rows)]
+            tables = [
+                table(
+                    (
+                        "Timer or limit",
+                        "For",
+                        "Set by",
+                        "Its value if unset, before any floor or addition",
+                    ),
+                    rows,
+                )
+            ]
             if spec.settings:
                 tables.append(table(_SETTING_HEADS, map(setting_row, spec.settings.values())))
             if spec.rules:
@@ -128,8 +138,9 @@ def default_of_first(settings):
 
 def cut_row(cut):
     usual = history(cut.size, cut.unit) if cut.size else default_of_first(cut.settings)
+    by = set_by(cut.settings) + (f"; plus {cut.plus:,}" if cut.plus else "")
     which = f"a {cut.kind}'s output{on_transports(cut.on)}"
-    return f"`{cut.name}`", f"{which}, which is {cut.form}", set_by(cut.settings), usual
+    return f"`{cut.name}`", f"{which}, which is {cut.form}", by, usual
 
 
 def setting_row(setting):
@@ -249,8 +260,9 @@ def codes():
 
 def messages():
     def cause_cell(cause):
-        usual = f", default {cause.usual[0]:g} s" if cause.usual else ""
-        tell = f" Likely if {cause.hint}." if cause.hint else ""
+        times = " or ".join(f"{each:g}" for each in dict.fromkeys(cause.usual))
+        usual = f", usually at {times} s" if times else ""
+        tell = f" Known by: {cause.hint}." if cause.hint else ""
         return f"`{cause.name}` ({cause.owner}{usual}; evidence: {cause.evidence}).{tell}"
 
     def rows(symptom):
@@ -259,7 +271,7 @@ def messages():
             shown = f"`` {symptom.fragment} ``{unsure}"
             yield shown, cause_cell(cause), cause.fate, cause.setting, cause.remedy
 
-    heads = ("The message holds", "Cause", "The work", "Setting", "Remedy")
+    heads = ("The message holds, or is", "Cause", "The work", "Setting", "Remedy")
     owners = symptoms()
     owners["firstbell"] = owners.pop("firstbell")  # its messages need a lookup least
     return "\n".join(

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 
 import pytest
-from helpers import DATA
+from helpers import DATA, ROOT
 
 DEMO = {"command": "demo-server"}
 CODEX = 'tool_output_token_limit = 4000\n[mcp_servers.demo]\ncommand = "x"\ntool_timeout_sec = 3\n'
@@ -307,6 +307,12 @@ def test_a_broken_hooks_file_is_named_and_nothing_is_written(project, text):
     done = project.run("plugin", "install", "codex")
     assert done.returncode == 2 and "hooks.json:2" in done.stderr
     assert path.read_text() == text and not (path.parent / "firstbell").exists()
+
+
+def test_claude_codes_own_commands_name_where_firstbell_came_from(project):
+    assert f"marketplace add {ROOT}\n" in project.ask("plugin", "install", "claude-code").stdout
+    project.ask("plugin", "install", "codex")
+    assert "claude" not in project.ask("plugin", "uninstall").stdout
 
 
 def test_a_home_with_a_quote_in_its_name_is_only_text(project, monkeypatch):

@@ -213,3 +213,34 @@ def test_no_limit_is_suggested_that_is_set_already_or_cannot_be(project):
         "File content (412KB) exceeds maximum allowed size (256KB)",
     ):
         assert "would have held" not in project.json("why", message)["incidents"][0]["suggestion"]
+
+
+@pytest.mark.parametrize(
+    ("window", "size", "is_end_lost"),
+    [(None, 20_000, False), (None, 80_000, True), ("150000", 80_000, False)],
+)
+def test_a_failures_end_is_lost_only_past_the_window(project, window, size, is_end_lost):
+    project.settings(**{"BASH_MAX_OUTPUT_LENGTH": window} if window else {})
+    said = project.ask("explain", "--bash=make", "--exit-code=1", f"--output-bytes={size}").stdout
+    said = " ".join(said.split())
+    assert ("Anything later" in said, "BASH_MAX_OUTPUT_LENGTH=150000 keeps" in said) == (
+        is_end_lost,
+    ) * 2
+
+
+def test_a_fix_says_that_another_host_has_the_server_too(project):
+    project.servers(s={"command": "x", "timeout": 5000})
+    project.write("../.codex/config.toml", '[mcp_servers.s]\ncommand = "x"\ntool_timeout_sec = 5')
+    notes = project.json("explain", "--server=s", "--takes=10s", "--fix")["notes"]
+    assert "add --host codex" in notes[-1]
+
+
+def test_why_confirms_its_own_fix(project):
+    project.servers(s={"command": "x", "timeout": 60_000})
+    said = project.ask("why", 'MCP server "s" tool "t" timed out after 60s', "--fix").stdout
+    assert "no longer cut this call" in said and "may be" not in said
+
+
+def test_only_the_servers_of_another_hosts_file_count(project):
+    project.write(".mcp.json", {"mcpServers": {}, "tools": {"shell": {"defaultTimeoutMs": 5000}}})
+    assert project.json("explain", "--host=qwen", "--bash=make")["timers"][0]["seconds"] == 120

@@ -180,6 +180,19 @@ def test_a_withheld_variable_is_named_and_then_passed_on(project, monkeypatch, h
     assert "s3cr3t" not in (project.folder / PLACES[host][1]).read_text()
 
 
+@pytest.mark.parametrize(
+    ("last_words", "is_named"),
+    [("KeyError: 'RATES_KEY'", True), ("RATES_KEY must be set", True), ("code: RATES_KEY", False)],
+)
+def test_a_variable_that_nobody_has_set_is_named(project, last_words, is_named):
+    configure(
+        project, "codex", {"s": {"command": "sh", "args": ["-c", f'echo "{last_words}" >&2']}}
+    )
+    said = project.run("doctor", "--host=codex", "--trust=typo")
+    assert ("It names RATES_KEY, which is not set" in " ".join(said.stdout.split())) == is_named
+    assert "none is named 'typo'" in said.stderr
+
+
 def test_a_cure_that_does_not_help_is_not_written(project, monkeypatch):
     monkeypatch.setenv("MY_TOKEN", "s3cr3t-value")
     path = configure(

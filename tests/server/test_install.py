@@ -165,3 +165,36 @@ def test_a_wrapped_remote_server_misses_only_a_shortened_first_turn(project, gra
     project.write(CODEX, f'{setting}[mcp_servers.s]\nurl = "{URL}"\n')
     for words in (("wrap", "--install=s"), ("explain", "--host=codex", "--server=s")):
         assert ("A turn waits only" in project.ask(*words).output) == is_late
+
+
+def test_a_result_that_only_the_host_would_cut_is_paged(project):
+    keys = (f"{key} = {json.dumps(value)}" for key, value in PROBE.items())
+    project.write(CODEX, "\n".join(["[mcp_servers.s]", *keys]))
+    project.ask("wrap", "--install=s")
+    call = ("--host=codex", "--server=s")
+    said = project.json("explain", *call, "--output-bytes=80000")
+    assert said["output"]["form"] == "saved" and "Nothing is lost" in said["changes"][0]["advice"]
+    for size, is_paged in ((39_000, False), (41_000, True)):
+        arguments = json.dumps({"output_chars": size})
+        ran = json.loads(
+            project.run("run", *call, "--tool=work", "--json", f"--arguments={arguments}").stdout
+        )
+        assert (ran["bell"], "task_read" in ran["text"]) == (None, is_paged)
+
+
+def test_advice_for_a_wrapped_server_can_be_followed(project):
+    def advice(words, *call):
+        project.servers(s={"command": "firstbell", "args": ["wrap", *words, "--", "x"]})
+        return [each["advice"] for each in project.json("explain", "--server=s", *call)["changes"]]
+
+    [said] = advice([], "--output-bytes=80000")
+    assert '"--max-tokens", "12500"' in said
+    assert "Nothing is lost" in advice(["--max-tokens", "12500"], "--output-bytes=80000")[0]
+    assert "in place of the one" in advice(["--timeout", "1h"], "--takes=2h")[0]
+    assert 'right after "wrap"' in advice([], "--takes=2h")[0]
+
+
+def test_a_limit_that_it_adds_is_announced(project):
+    project.settings(MCP_TOOL_TIMEOUT="60000")
+    project.servers(s=PROBE)
+    assert "stops a call after 1h" in project.json("wrap", "--install=s")["fixed"][0]["message"]

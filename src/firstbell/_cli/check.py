@@ -15,8 +15,9 @@ from .._report import findings as report
 from .._report.style import Style
 from . import options, out
 
-_LEFT = """--fix leaves those, since it chooses no value. Edit them as shown, or use
-`firstbell doctor --fix` for a server and `firstbell explain --fix` for a limit."""
+_LEFT = """--fix leaves those, since it chooses no value. Edit them as shown. Or try
+`firstbell doctor --fix` for a server; and for a limit, say what a call needs:
+`firstbell explain --bash make --takes 10m --fix`, or with --server NAME."""
 
 
 def _known_codes(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:

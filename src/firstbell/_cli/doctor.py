@@ -32,7 +32,7 @@ from . import fixing, options, out
     metavar="NAME",
     help="Start this server, though the project's files define or reach it. Repeatable.",
 )
-@options.duration("--timeout", "Watch a start that is past its host's limit until this time.")
+@options.duration("--timeout", "How long to wait for a server that misses its host's limit.")
 @fixing.options
 @options.verbose("Show every note, and each server's tools.")
 @options.as_json
@@ -62,6 +62,8 @@ def command(
         raise click.UsageError("Give --fix or --diff: the one writes, and the other does not.")
     chosen, broken = _servers(config, names)
     trusted = set(trust)
+    for unknown in sorted(trusted - {name for _, name in chosen}) if not names else ():
+        out.error(f"--trust takes one server's name, and none is named {unknown[:60]!r}")
 
     def admitted(servers: list[tuple[Config, str]]) -> list[Patient]:
         return [patients.admit(each, name, trusted, timeout) for each, name in servers]

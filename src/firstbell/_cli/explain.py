@@ -23,7 +23,9 @@ from . import described, fixing, options
 @click.command("explain")
 @click.option("--bash", metavar="COMMAND", help="The call: a shell command.")
 @click.option("--server", metavar="NAME", help="The call: a tool of this MCP server.")
-@click.option("--url", metavar="URL", help="The call: plain HTTP, through the --via layers only.")
+@click.option(
+    "--url", metavar="URL", help="The call: an HTTP request with no agent, through --via."
+)
 @options.duration("--timeout", "The timeout that the call asks for.")
 @options.duration("--idle", "The idle limit that the call asks for, as in `run`.")
 @click.option("--background", is_flag=True, help="The call starts in the background.")
@@ -86,6 +88,10 @@ def command(
         return [(each.config, each.steps) for each in predictions]
 
     outcome = fixing.run(config, diagnose, advised, fix=fix, diff=diff)
+    if (fix or diff) and server and (hint := _other_hosts(config, server)):
+        outcome = outcome._replace(
+            notes=[*outcome.notes, f"That is for {config._host.title}. {hint}"]
+        )
     answers = list(map(explanation.worded, outcome.answer))
     as_data = None
     if as_json:

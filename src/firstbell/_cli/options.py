@@ -106,16 +106,20 @@ def where(
     With `every_host`, a verb that is given no `--host` looks at every host that is here.
     `edits` names the options with which it edits the hosts' files, and so reads them as they are.
     """
+    usual = "each that is here" if every_host else host
+    if host == registry.DEFAULT and not every_host:
+        usual += ", unless only another is here"
+    if edits:
+        usual += f"; with --{edits[0]}, the one that has the server"
     options = [
         click.option(
             "--host",
             default=host,
-            show_default=True,
             metavar="NAME[@VERSION]",
             shell_complete=hosts_that_begin,
             help=(
                 f"Whose rules apply: {registry.OWN}, {', '.join(registry.names())}; or a "
-                "FILE.toml that describes another."
+                f"FILE.toml that describes another. By default: {usual}."
             ),
         ),
         mode,

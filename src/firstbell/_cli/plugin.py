@@ -40,6 +40,8 @@ def command(
         hosts = [host for host in hosts if _is_in_use(host)]
         if not hosts:
             raise FirstbellError("none of the hosts that have a plugin was found here. Name one")
+    elif action == "uninstall" and not names:
+        hosts = [host for host in hosts if _is_in_use(host)] or hosts
     states = [_carry_out(action, host) for host in hosts]
     if as_json:
         out.json({"plugins": states})

@@ -26,7 +26,7 @@ from . import options, outcome, servers
     "--trust",
     multiple=True,
     metavar="NAME",
-    help="Allow a server that the project's .mcp.json defines. Repeatable.",
+    help="Allow a server that the project's files define. Repeatable.",
 )
 @options.duration("--timeout", "The call's own timeout, such as 90s or 5m.")
 @options.duration("--idle", "Stop after this long with no output or progress.")

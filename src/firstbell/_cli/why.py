@@ -91,6 +91,8 @@ def command(
         lines = history.listed(found, style)
         lines = lines + assumed if assumed else lines[:-1]
         lines = wrapped(note or "") + ([Line()] if note and lines else []) + lines
+        if outcome.fixes and all(account.already_fixed for account in answer.accounts):
+            lines = wrapped("With that change, the settings no longer cut this call.")
     outcome.show(as_data if as_json else None, lambda: lines)
 
 

@@ -31,6 +31,12 @@ from . import options, servers
 @options.answer_within
 @options.duration("--timeout", "Stop a call after this long (mcp.wall).")
 @options.duration("--idle", "Stop a call after this long without progress (mcp.idle). 0s is off.")
+@click.option(
+    "--max-tokens",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Save a result that is larger than this, at 4 bytes a token (mcp.tokens).",
+)
 @click.option("--prefix", default="", metavar="P", help="Put this before the task tools' names.")
 @click.option(
     "--leave", multiple=True, metavar="TOOL", help="Relay this tool untouched. Repeatable."
@@ -56,13 +62,14 @@ def command(
     answer_within: float,
     timeout: float | None,
     idle: float | None,
+    max_tokens: int | None,
     prefix: str,
     leave: tuple[str, ...],
     detach: bool,
     as_json: bool,
     words: tuple[str, ...],
 ) -> None:
-    """Make one MCP server survive any client's limits.
+    """Let a slow or wordy MCP server outlast a client's limits.
 
     A slow call is answered early with a receipt, and runs on; task_wait gives its result. An
     oversized result is saved; task_read pages and searches it. The rest is relayed as it is.
@@ -91,6 +98,7 @@ def command(
             for word in (flag, show(limit))
         ]
         more += [word for tool in leave for word in ("--leave", tool)]
+        more += ["--max-tokens", str(max_tokens)] if max_tokens else []
         more += ["--detach"] if detach else []
         within = answer_within if options.is_given("answer_within") else None
         installing.run(config, name, within, more if install else None, diff=diff, as_json=as_json)
@@ -104,6 +112,7 @@ def command(
             headers += (f"{header}: ${{{variable}}}",)
     endpoint = servers.endpoint(words, url, headers, transport)
     plan = _config.plan(config, Tool("wrapped", "", timeout=timeout, idle=idle), wrapping.TRANSPORT)
+    plan = wrapping.with_most_tokens(plan, max_tokens)
 
     stand_in = None
     if detach:

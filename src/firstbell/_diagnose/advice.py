@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 from .. import _config
 from .._config import Config
 from .._files.snapshot import Snapshot
-from .._model import durations, output, path
+from .._model import durations, output, path, wrapping
 from .._model.calls import Bash, Tool
 from .._model.edits import Edit, Lever, Remedy
 from .._model.errors import FirstbellError
@@ -172,8 +172,11 @@ class _Trial:
         name, subject = shown.limit or "", self.subject
         made = described.produced(subject, ending, MOST_OUTPUT_BYTES)
         cuts = [cut for cut in subject.plan.output.cuts if cut.limit.name == name]
-        # Behind wrap, a large result is paged, and no setting of the host's bears on that.
-        remedy = Remedy() if subject.wrapper else subject.plan.remedy(name)
+        remedy = subject.plan.remedy(name)
+        if subject.wrapper and output.judge(subject.wrapper.output, made, "").limit:
+            remedy = Remedy(is_paged=shown.form == "saved")  # no setting of the host's bears on it
+        elif subject.wrapper:
+            remedy = remedy._replace(wrap_within=wrapping.tokens_within(subject.plan.output))
         size = output.room_for(cuts[0], made, shown.verdict) if cuts else made.output.size
         most = min((lever.most for lever in remedy.levers), default=0)
         if size > most or made.output.size > MOST_OUTPUT_BYTES:

@@ -48,6 +48,8 @@ def wrapper_of(config: Config, server: Server, call: Tool) -> Wrapper | None:
     )
     within = wrapping.ANSWER_WITHIN if within is None else within
     plan = own_plan(config, options, Tool(server.name, call.name, timeout=timeout, idle=idle))
+    if re.fullmatch("[0-9]{1,15}", most := options.get("--max-tokens", "")):
+        plan = wrapping.with_most_tokens(plan, int(most))
     early = wrapping.answer_early(within)
     if "--answer-within" not in options:
         early = replace(early, origins=(Origin("--answer-within", "50s", None, None, "default"),))
@@ -59,9 +61,10 @@ def wrapper_of(config: Config, server: Server, call: Tool) -> Wrapper | None:
     def remedy(name: str) -> Remedy:
         if name not in _FLAGS:
             return plan.remedy(name)
-        instruction = f'Give `firstbell wrap` a longer limit, right after "wrap" in {entry}'
         # A timeout is also the floor of the idle limit, unless that is given too.
         flag = _FLAGS[name] if "--idle" in options else "--timeout"
+        where = "in place of the one" if flag in options else 'right after "wrap"'
+        instruction = f"Give `firstbell wrap` a longer limit, {where} in {entry}"
         form, is_floor = f'"{flag}", "{{value}}s"', name != "mcp.wall"
         return Remedy((by_hand(instruction, form, path=server.path, is_floor=is_floor),))
 

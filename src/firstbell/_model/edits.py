@@ -66,6 +66,8 @@ class Remedy(NamedTuple):
     instead: str = ""  # what the server could do, to follow "Have the server"
     reason: str = ""  # why no setting helps here
     otherwise: str = ""  # or all that there is to say
+    is_paged: bool = False  # it is wrap that shortens the result, and the model can read the rest
+    wrap_within: int | None = None  # the tokens past which wrap would have to save it
 
 
 Remedies = Callable[[str], Remedy]  # by the name of a timer or output limit

@@ -63,6 +63,7 @@ class Cut:
     one_block_only: bool = False
     estimate: Estimate = field(default_factory=Estimate)
     effect: str = ""  # what the model then sees, and what to do about it
+    effect_in_window: str = ""  # in its place, for an output that the window holds
 
 
 def _zero_is_valid(command: str, code: int) -> bool:
@@ -186,7 +187,9 @@ def judge(rules: OutputRules, produced: Produced, path: str) -> Shown:
     named = next((cut for cut in applied if cut.form == "cut"), applied[0])
     present = _saved if named.form == "saved" else _excerpt
     text = present(named, head, tail, output.size, path)
-    return Shown(verdict, named.form, named.limit.name, text, named.effect)
+    is_in_window = named.effect_in_window and output.size <= (named.window or 0)
+    effect = named.effect_in_window if is_in_window else named.effect
+    return Shown(verdict, named.form, named.limit.name, text, effect)
 
 
 def size_of(cut: Cut, text: str, images: int = 0) -> int:

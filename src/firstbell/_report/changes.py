@@ -99,6 +99,11 @@ def _without_a_setting(step: Step) -> str:
     remedy, name = step.remedy, step.limit
     if step.is_in_code:
         return f"Raise {name} to {durations.show(step.value)}"
+    if remedy.is_paged:
+        return "Nothing is lost: `firstbell wrap` saves the result, and task_read gives the rest"
+    if remedy.wrap_within:
+        option = f'"--max-tokens", "{remedy.wrap_within}"'
+        return f"Have `firstbell wrap` save and page it: give it {option} in the server's entry"
     if remedy.otherwise:
         return remedy.otherwise
     said = f"No setting lifts {name}{' that far' if remedy.levers else ''}"

@@ -30,8 +30,8 @@ _CURES = {
     "structure": "Put all that the model needs in structuredContent, or leave that out.",
     "split": "Split the work into steps of under {}.",
     "answer early": (
-        "Progress does not help. Answer within {} with a handle to poll, as `firstbell wrap{}` "
-        "does."
+        "Progress does not help there. Answer within {} with a handle to poll, as "
+        "`firstbell wrap{}` does."
     ),
 }
 _OUTPUT = {"inline": "whole", "saved": "in a file", "cut": "part lost"}

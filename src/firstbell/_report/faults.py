@@ -133,6 +133,7 @@ _WORDS = {
         "You have {what}, but {host} does not pass it on.",
         "Name it in the entry{passed}.",
     ),
+    "named and unset": ("It names {what}, which is not set.", "Give it in the entry's variables."),
     "works elsewhere": (
         "The same command works in {what}. {host} keeps some of your variables from a server.",
         "Name those that it needs in the entry{passed}.",

@@ -54,6 +54,7 @@ def of_rewrite(rewrite: Rewrite, *, is_install: bool) -> list[Fix]:
         message = (
             f"put {name} behind firstbell wrap, which answers within {show(rewrite.answer_within)}"
         )
+        message += f", and stops a call after {rewrite.stops_after}" if rewrite.stops_after else ""
     line = _line(rewrite.snapshot, entry.path, entry.keys, entry.syntax)
     return [Fix(entry.path, line, message)] if rewrite.snapshot.drafts else []
 
@@ -76,7 +77,7 @@ def nothing_changed(by_hand: Sequence[Step]) -> str:
             "Nothing was changed: the edits alone would not save the call. Do the rest by hand, "
             "as below, and then run this again."
         )
-    return "Nothing was changed: the remedy is in no file that firstbell may write. It is below."
+    return "Nothing was changed: the remedy is not one that firstbell can write. It is below."
 
 
 def restart(host: Host) -> str:

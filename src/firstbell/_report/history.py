@@ -44,7 +44,7 @@ def summarised(summary: dict[str, Any], answer: FromRecords, style: Style) -> li
             if answer.history.files
             else "No session record was found"
         )
-        return wrapped(f"{found}. Give a message, a file or a folder, or try --all.")
+        return wrapped(f"{found}. Give a message, a file or a folder. --all reads every project's.")
     failed = sum(len(group) for group in groups if group[0].call.failed_start is not None)
     cut, calls = sum(summary["by_cause"].values()) - failed, counted(summary["calls"], "call")
     said = []

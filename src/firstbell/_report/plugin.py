@@ -1,6 +1,11 @@
 """Where the plugin is installed, and what `firstbell plugin` has done."""
 
+import json
+import shlex
+from contextlib import suppress
+from importlib import metadata
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from .._hosts.host import Host
 from .._model.text import Line
@@ -21,8 +26,18 @@ def lines(action: str | None, states: list[tuple[Host, dict[str, Any]]]) -> list
         else:
             commands = host.own_commands[action or "list"]
             found.append(Line(f"{host.title} keeps its plugins itself. Run:"))
-            found += [Line(f"  {command}") for command in commands]
+            found += [Line(f"  {command.replace('SOURCE', _source())}") for command in commands]
     return found
+
+
+def _source() -> str:
+    """The clone or the repository that pip installed firstbell from, or else a stand-in for it."""
+    with suppress(metadata.PackageNotFoundError, ValueError):
+        origin = json.loads(metadata.distribution("firstbell").read_text("direct_url.json") or "")
+        url = urlsplit(origin["url"])
+        if "archive_info" not in origin:
+            return shlex.quote(unquote(url.path) if url.scheme == "file" else origin["url"])
+    return "./    # in firstbell's clone; or give its git URL"
 
 
 def _state(action: str | None, host: Host, state: dict[str, Any]) -> str:

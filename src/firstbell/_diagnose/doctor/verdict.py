@@ -18,6 +18,7 @@ from .patient import Patient
 
 _INSTALLERS = re.compile(r"(?i)(npx|uvx|bunx|pnpx|pipx)(\.cmd|\.exe)?")
 # Any text may hold these words, and a server seldom dies for want of them.
+_COMPLAINT = re.compile(r"(?i)^KeyError|not set|must be set|environment variable|env var")
 _COMMON_NAMES = ("DEBUG", "ERROR", "INFO", "ENV", "PWD", "SHLVL", "EDITOR", "HOSTNAME", "CI")
 _UNKNOWN = ("needs trust", "asked for", "sign in")
 
@@ -152,6 +153,14 @@ def _other_transport(patient: Patient, spoken: str) -> Fault:
     return Fault("other transport", spoken, cure=cure, is_cure_private=url != bare_url(url))
 
 
+def _unset_in(stderr: str, patient: Patient) -> str:
+    """A variable that the server did not get, and that it names in a complaint."""
+    complaints = filter(_COMPLAINT.search, stderr[-2000:].splitlines())
+    names = re.findall(r"\b[A-Z][A-Z0-9]{0,40}(?:_[A-Z0-9]{1,40}){1,8}\b", " ".join(complaints))
+    had = {*patient.launch.endpoint.env, *patient.config._host.environ}
+    return next((name for name in names if name not in had), "")
+
+
 def _notes(patient: Patient, watched: Watched, fault: Fault | None) -> Iterator[Fault]:
     host, launch, argv = patient.config._host, patient.launch, patient.endpoint.argv
     problem, rules = PROBLEMS.get(fault.reason) if fault else None, host.start_rules
@@ -160,6 +169,8 @@ def _notes(patient: Patient, watched: Watched, fault: Fault | None) -> Iterator[
         words = set(re.findall(r"\w{3,}", said)) - set(_COMMON_NAMES)
         if names := [name for name in launch.withheld if name in words]:
             yield Fault("withheld", ", ".join(names), cure=entry.passing(host, launch, *names))
+        elif problem == "exited" and (unset := _unset_in(watched.stderr, patient)):
+            yield Fault("named and unset", unset)
     took = max(watched.start_s or 0, watched.list_s or 0)
     is_close = fault is None and took > patient.limit / 2
     if is_close:

@@ -1,5 +1,6 @@
 """The edits of `wrap --install` and `--uninstall`, made in memory and read again."""
 
+import itertools
 import math
 import os
 import shutil
@@ -39,6 +40,7 @@ class Rewrite(NamedTuple):
     plain: list[str]  # the words that it adds or removes, and that are no secret
     answer_within: float = 0
     misses_first_turn: str = ""  # the host's warning
+    stops_after: str = ""  # its --timeout, as written
 
 
 def owner(config: Config, name: str) -> Config:
@@ -64,6 +66,7 @@ def install(config: Config, name: str, within: float | None, more: list[str]) ->
     within = within or _answer_within(config, name)
     words = [*_program(server, entry, form), "wrap", "--answer-within", durations.show(within)]
     words += more if "--timeout" in more else [*more, *_own_timeout(config)]
+    words += [] if "--max-tokens" in more else _own_size(config, name)
     if server.transport == "stdio":
         if entry.fields.get("args") == []:
             words += [forms.WAS, f"{forms.WAS_VERSION},args,"]
@@ -85,7 +88,9 @@ def install(config: Config, name: str, within: float | None, more: list[str]) ->
     slow_start = subject.plan.slow_start
     if slow_start and subject.wrapper.starts_in > slow_start.after:
         warning = slow_start.warning
-    return Rewrite(after, server, snapshot, entry, [*plain, *fields], within, warning)
+    options_given = dict(itertools.pairwise(words))
+    stops_after = options_given.get("--timeout", "")
+    return Rewrite(after, server, snapshot, entry, [*plain, *fields], within, warning, stops_after)
 
 
 def uninstall(config: Config, name: str) -> Rewrite:
@@ -182,6 +187,13 @@ def _answer_within(config: Config, name: str) -> float:
         if timer.action == "stop" and timer.binding is not Binding.CONNECT and not is_for_http:
             limit = min(limit, timer.seconds)
     return max(0.1, min(wrapping.ANSWER_WITHIN, round(limit * _SHARE_OF_LIMIT, 1)))
+
+
+def _own_size(config: Config, name: str) -> list[str]:
+    """Or a result that is too large for the host, and not for wrap, would be cut all the same."""
+    most = wrapping.tokens_within(config._host.plan_tool(Tool(name, "")).output)
+    usual = wrapped.own_plan(config, {}, Tool("any", "")).output.token_cut
+    return ["--max-tokens", str(most)] if most and usual and most < usual.limit.size else []
 
 
 def _own_timeout(config: Config) -> list[str]:

@@ -49,7 +49,7 @@ class ClaudeCode(Host):
     }
     own_commands: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "install": (
-            "claude plugin marketplace add ./    # in firstbell's clone; or give its git URL",
+            "claude plugin marketplace add SOURCE",
             "claude plugin install firstbell@firstbell",
         ),
         "uninstall": ("claude plugin uninstall firstbell@firstbell",),

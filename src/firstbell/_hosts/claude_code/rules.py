@@ -211,7 +211,7 @@ CONNECT_MOST = Rule[int | None](
 )
 PROBE_SHARE = fixed(
     "mcp.connect",
-    "The time lost by a server that refuses the 2026 protocol, on HTTP and on stdio (s); fitted",
+    "The time lost by a server that refuses the 2026 protocol, on HTTP; on stdio (s, fitted)",
     (5, 3),
 )
 LEAST_MS = fixed(

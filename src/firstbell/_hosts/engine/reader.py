@@ -90,10 +90,11 @@ class Reader:
             return []
         keys = filled(setting.key, *names)
         if not self.spec.is_per_server(setting):
-            return self.stack.everywhere(*keys)
+            found, only_own = self.stack.everywhere(*keys), self.spec.shares_only_servers
+            return [each for each in found if not (only_own and each.file.is_shared)]
         server, *inside = keys[len(self.spec.servers) :]
         chosen = [entries for name, entries in self.entries.items() if server in (name, ANY_NAME)]
-        return [found for entries in chosen for entry in entries for found in entry.below(*inside)]
+        return [each for entries in chosen for entry in entries for each in entry.below(*inside)]
 
     def judge(self, setting: Setting, written: Written) -> Value:
         plain, environ = self.spec.function("value"), self.environ

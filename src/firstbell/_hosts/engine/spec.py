@@ -33,7 +33,7 @@ class Location(NamedTuple):
     @property
     def is_usual(self) -> bool:
         """Whether a person is sent here to write a setting."""
-        return self.role in ("user", "project") and not self.is_legacy
+        return self.role in ("user", "project") and not (self.is_legacy or self.is_shared)
 
 
 class TimerSpec(NamedTuple):
@@ -103,6 +103,7 @@ class Spec(NamedTuple):
 
     files: tuple[Location, ...] = ()
     searches_past_project: bool = False
+    shares_only_servers: bool = False  # it reads no other setting from another host's file
     managed: Mapping[str, str] = {}  # the system's folder, by platform
     syntax: Syntax | None = None  # None goes by each file's ending
     slips: tuple[str, ...] = ("comment", "comma")

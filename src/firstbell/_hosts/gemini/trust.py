@@ -17,7 +17,7 @@ from ..engine import levers
 from ..engine.reader import Reader
 from ..engine.stack import File
 
-_NOT_TRUSTED = "the folder is not trusted"
+_NOT_TRUSTED = "the folder is not trusted by Gemini CLI"
 _CURE = "Trust the folder when Gemini CLI asks, or set GEMINI_CLI_TRUST_WORKSPACE=true."
 
 

@@ -67,10 +67,13 @@ def of_command(settings: Settings) -> OutputRules:
             "Anything later, such as a test summary, is lost: have the command write to a "
             "file, and show that file's end."
         )
+        is_by_key = settings.read(names.MAX_CHARS).number and rule(rules.MAX_CHARS_KEY)
+        setting = names.SETTINGS[names.MAX_CHARS if is_by_key else names.BASH_OUTPUT]
+        if window < setting.range[1]:
+            end_lost += f" {setting.name}={setting.range[1]:.0f} keeps the end up to that size."
         saved = replace(saved, window=window, trims=True)
-        excerpt = replace(
-            excerpt, window=window, trims=True, exit_line="Exit code {}\n", effect=end_lost
-        )
+        excerpt = replace(excerpt, window=window, trims=True, exit_line="Exit code {}\n")
+        excerpt = replace(excerpt, effect=end_lost, effect_in_window=_MIDDLE_LOST)
     return OutputRules(
         (saved, excerpt),
         cap=Limit("bash.output_cap", rule(rules.OUTPUT_CAP), "bytes"),
