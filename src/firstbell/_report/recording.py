@@ -33,7 +33,7 @@ def summary(observed: Observed) -> str:
     return (
         f"It connected in {connect} and took {takes}, with {_signs_of_life(observed)} and a "
         f"longest silence of {silence}. It gave {observed.as_json()['chars']:,} characters. "
-        "The times in the table include connecting."
+        "Any time below includes connecting."
     )
 
 
