@@ -10,10 +10,11 @@ import clone
 
 _COLOURS = {"31": "#ff7b72", "32": "#7ee787", "33": "#e3b341", "2": "#8b949e"}
 _CELL, _ROW, _MARGIN = 8.4, 19, 16
+_WHY = """firstbell why 'MCP server "reports" tool "export" timed out after 60s' --takes 10m"""
 # Each command, with how many paragraphs of its answer are shown.
 _COMMANDS = {
-    """firstbell why 'MCP server "reports" tool "export" timed out after 60s' --takes 10m""": 1,
-    "firstbell explain --server reports --takes 10m --fix": 2,
+    _WHY: 1,
+    f"{_WHY} --fix": 2,
     "firstbell doctor notes --trust notes": 2,
     "firstbell doctor notes --trust notes --fix": 2,
 }
@@ -29,7 +30,7 @@ def of_a_run():
             paragraphs = printed.decode().strip().split("\n\n")[:shown]
             lines += ["", f"\x1b[1m$ {command}", *"\n".join(paragraphs).splitlines()]
     del lines[0]
-    width, height = round(86 * _CELL) + 2 * _MARGIN, len(lines) * _ROW + 2 * _MARGIN
+    width, height = round(91 * _CELL) + 2 * _MARGIN, len(lines) * _ROW + 2 * _MARGIN
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         'font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="14">\n'
