@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import firstbell as fb
 from firstbell import Binding, Timer
-from firstbell._model import durations
-from firstbell._model.race import Race
+from firstbell._model import durations, path, proxy
+from firstbell._model.race import Race, precedence
 from firstbell._model.timeline import Behaviour, play
-from firstbell._model.timers import Quirks
+from firstbell._model.timers import Origin, Quirks, describe
 
 WALL = Timer("wall", Binding.WALL, 10)
 IDLE = Timer("idle", Binding.IDLE, 10)
@@ -63,6 +63,25 @@ def test_an_open_question_holds_the_move_and_the_idle_timer_but_not_the_wall():
     assert race.next()[0] == 100
     race.note("answered", 50)
     assert (race.deadline(MOVE), race.deadline(IDLE)) == (52, 60)
+
+
+def test_the_limit_on_connecting_wins_a_tie_with_the_wall():
+    assert precedence(10, CONNECT) < precedence(10, WALL)
+
+
+def test_a_proxy_keeps_the_header_that_turns_buffering_off_unless_told_to_pass_it():
+    stream = path.Stream(Behaviour(), unbuffered=True)
+    assert not proxy.Buffering(on=True).relay(stream).unbuffered
+    assert proxy.Buffering(on=True, passes_header=True).relay(stream).unbuffered
+
+
+def test_a_bell_is_described_by_the_setting_that_decided_it_and_what_became_of_that():
+    origins = (
+        Origin("timeout", 60, "a.json", 3, "adjusted", "clamped to 10"),
+        Origin("timeout", 5, "b.json", 1, "shadowed", "a higher file sets it"),
+    )
+    said = describe(Timer("wall", "wall", 10, origins=origins))
+    assert said == "wall (10s; timeout=60 in a.json:3, clamped to 10)"
 
 
 def second_by_second(timers, call):
