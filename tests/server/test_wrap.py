@@ -505,3 +505,49 @@ def test_a_task_that_is_cancelled_between_rounds_is_not_called_again(project):
         wire.ask("tasks/cancel", **task)
         assert wire.ask("tasks/get", **task)["result"]["status"] == "cancelled"
     assert Path("received").read_text().count("tools/call") == 1
+
+
+def test_a_tasks_rounds_that_ask_nothing_go_on_with_the_servers_state(project):
+    declared = {"extensions": {"io.modelcontextprotocol/tasks": {}}}
+    meta = {"io.modelcontextprotocol/clientCapabilities": declared}
+    with raw(project, faulty(), "--answer-within=100ms") as wire:
+        wire.text("gated")
+        task = wire.ask("tools/call", name="rounds", _meta=meta)["result"]["taskId"]
+        Path("gate").touch()
+        result = eventually(lambda: wire.ask("tasks/get", taskId=task)["result"].get("result"))
+    assert result["content"][0]["text"] == "12"
+
+
+@pytest.mark.parametrize(("name", "more"), [("question", {}), ("fine", {"inputResponses": {}})])
+def test_a_wait_repeats_a_call_only_to_answer_its_question(project, name, more):
+    with raw(project, faulty(), "--answer-within=100ms") as wire:
+        wire.text("gated")
+        task = {"id": re.search(r"ID: (\w+)", wire.text(name, takes=0))[1]}
+        Path("gate").touch()
+        wire.ask("tools/list")  # the server answers in turn, so the call has now ended
+        wire.ask("tools/call", name="task_wait", arguments=task, **more)
+        wire.ask("tools/list")
+    assert Path("received").read_text().count(f'"{name}"') == 1
+
+
+def test_an_error_that_comes_after_the_receipt_is_an_error(project):
+    with raw(project, faulty(), "--answer-within=100ms") as wire:
+        wire.text("gated")
+        task = {"id": re.search(r"ID: (\w+)", wire.text("refuse"))[1]}
+        Path("gate").touch()
+        wire.ask("tools/list")  # the server answers in turn, so the call has now ended
+        result = wire.ask("tools/call", name="task_wait", arguments=task)["result"]
+    assert result["isError"] and "no such thing" in result["content"][0]["text"]
+
+
+def test_any_request_may_reuse_the_id_of_a_call_that_has_its_receipt(project):
+    with raw(project, faulty(), "--answer-within=100ms") as wire:
+        assert "still running" in wire.text("silent", "same")
+        assert wire.ask("vendor/novel", "same", a=1)["result"] == {"heard": {"a": 1}}
+
+
+def test_the_server_is_told_of_a_call_whose_client_has_gone(project):
+    with raw(project, faulty()) as wire:
+        wire.send(id="left", method="tools/call", params={"name": "silent"})
+    last = json.loads(Path("received").read_text().splitlines()[-1])
+    assert (last["method"], last["params"]["requestId"]) == ("notifications/cancelled", "left")

@@ -38,6 +38,11 @@ def call(request, name, arguments):
             )
     if name == "late":
         time.sleep(arguments["takes"])
+    if name == "gated":  # it holds up every later request, until the test makes that file
+        for _ in range(3000):
+            if os.path.exists("gate"):
+                break
+            time.sleep(0.02)
     if name == "spawn":
         child = subprocess.Popen(["sleep", "300"], start_new_session=True)
         return answer(request, f"{os.getpid()} {child.pid}")
