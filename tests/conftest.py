@@ -17,6 +17,7 @@ SLOW = (
     "cli/test_run",
     "cli/test_compare",
     "cli/test_measure",
+    "cli/test_plugins",
     "test_agreement",
     "test_docs",
     "test_examples",
