@@ -20,7 +20,7 @@ from pathlib import Path
 
 import measure
 from measuring import codex, gemini, inside, opencode, rig
-from measuring.screen import Screen
+from measuring.screen import Screen, conclude
 
 # What Codex asks a person at its start. These are the answers to give, and each is the second.
 QUESTIONS = ("Use existing model", "Trust all and continue")
@@ -157,10 +157,7 @@ def sealed_part(host, program, events):
     checks["it uninstalls"] = trial.firstbell("plugin", "uninstall", host)
     left = [*(trial.root / "home").rglob("filter.sh"), *(trial.root / "home").rglob("firstbell.js")]
     checks["nothing of it is left"] = not left
-    for name, passed in checks.items():
-        print("ok    " if passed else "FAILED", name)
-    if not all(checks.values()):
-        sys.exit(f"the terminal showed: {shown[-20_000:]}")
+    conclude(checks, shown)
 
 
 def main():

@@ -19,7 +19,7 @@ from pathlib import Path
 import measure
 from measuring import inside
 from measuring.claude_code import ETC, StandIn
-from measuring.screen import Screen
+from measuring.screen import Screen, conclude
 
 ROOT = Path(__file__).resolve().parent.parent
 KEY = "dummy"
@@ -110,10 +110,7 @@ def sealed_part(program):
         checks[f"the model is told of {bell}"] = bool(
             re.search(rf"firstbell: The \w+ {bell}", sent)
         )
-    for name, passed in checks.items():
-        print("ok    " if passed else "FAILED", name)
-    if not all(checks.values()):
-        sys.exit(f"the terminal showed: {shown[-3000:]}")
+    conclude(checks, shown)
 
 
 def main():

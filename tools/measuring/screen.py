@@ -5,6 +5,7 @@ import pty
 import re
 import select
 import subprocess
+import sys
 import termios
 import threading
 from contextlib import suppress
@@ -51,3 +52,11 @@ class Screen:
         boxed = [found[1] for line in lines if (found := _IN_A_BOX.search(line))]
         for line in (*lines, re.sub(r"(?<=-) +", "", " ".join(boxed))):  # it wraps at hyphens
             self._seen[" ".join(line.split())] = None
+
+
+def conclude(checks, shown):
+    """Print each check. If one has failed, exit with the end of what the terminal showed."""
+    for name, passed in checks.items():
+        print("ok    " if passed else "FAILED", name)
+    if not all(checks.values()):
+        sys.exit(f"the terminal showed: {shown[-20_000:]}")

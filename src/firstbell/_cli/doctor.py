@@ -62,8 +62,9 @@ def command(
         raise click.UsageError("Give --fix or --diff: the one writes, and the other does not.")
     chosen, broken = _servers(config, names)
     trusted = set(trust)
-    for unknown in sorted(trusted - {name for _, name in chosen}) if not names else ():
-        out.error(f"--trust takes one server's name, and none is named {unknown[:60]!r}")
+    if not names:
+        for unknown in sorted(trusted - {name for _, name in chosen}):
+            out.error(f"--trust takes one server's name, and none is named {unknown[:60]!r}")
 
     def admitted(servers: list[tuple[Config, str]]) -> list[Patient]:
         return [patients.admit(each, name, trusted, timeout) for each, name in servers]

@@ -1,10 +1,12 @@
 """What a host's hook tells of a call, in a form that is the same for every host."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from .calls import Bash, Tool
 from .past import PastCall
+from .plan import ANY_COMMAND
 from .symptoms import Sighting
 
 
@@ -50,5 +52,5 @@ class Happening(NamedTuple):
         if past.server:
             call = Tool(past.server, "")
         else:  # what the command was decides no limit
-            call = Bash("any", timeout=past.asked or None, background=past.background)
+            call = replace(ANY_COMMAND, timeout=past.asked or None, background=past.background)
         return cls(call, past.seen, past.rang_after, key=past.id)

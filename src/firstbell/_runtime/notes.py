@@ -7,10 +7,9 @@ import time
 from contextlib import suppress
 
 from .._files import disk
-from .store import Store
+from .store import RETENTION_S, Store
 
 _FORMAT = 1
-_KEPT_S = 7 * 86_400
 
 
 def usual_folder() -> str:
@@ -43,7 +42,7 @@ class Notes:
         with suppress(OSError), os.scandir(self._folder) as entries:
             for entry in entries:
                 is_a_note = entry.name.endswith((".said", ".safe", ".searched"))
-                if is_a_note and entry.stat().st_mtime < time.time() - _KEPT_S:
+                if is_a_note and entry.stat().st_mtime < time.time() - RETENTION_S:
                     os.unlink(entry.path)
 
     def _mark(self, key: str) -> str:

@@ -25,7 +25,7 @@ from .._runtime.mcp import content
 from .._runtime.store import ID, Store
 from .._runtime.tools.task_tools import Reply, TaskTools
 from . import extension, rpc
-from .relayed import RelayedJob, reply_path
+from .relayed import RelayedJob, saved_reply
 from .rpc import Json
 
 FORMAT = 1
@@ -108,11 +108,7 @@ class Earlier:
         return state
 
     def _as_tool_result(self, task: Supervised) -> Json:
-        path = reply_path(task.path)
-        reply = (
-            table(rpc.parse(disk.read(path, os.path.getsize(path)))) if os.path.exists(path) else {}
-        )
-        result = table(reply.get("result"))
+        result = table(table(saved_reply(task.path)).get("result"))
         if result.get("resultType") == "input_required":
             asked = "It asked for input, which only the wrap that started it could have passed on."
             return rpc.text(_NO_REPLY.format(asked), error=True)

@@ -25,8 +25,16 @@ _DELETED = (
 )
 
 
-def reply_path(output: str) -> str:
+def _reply_path(output: str) -> str:
     return f"{output}.reply"
+
+
+def saved_reply(output: str) -> Json | None:
+    """Of the call whose output has that path."""
+    path = _reply_path(output)
+    if not os.path.exists(path):
+        return None
+    return table(rpc.parse(disk.read(path, os.path.getsize(path))))
 
 
 class Relay(Protocol):
@@ -161,16 +169,14 @@ class RelayedJob(ToolJob):
         self._reply, self.line = reply, b""
         if len(data := rpc.dump(reply)) > _KEPT_IN_MEMORY or self.is_detached:
             with suppress(OSError, FirstbellError):
-                self._store.save(reply_path(self.path), data)
+                self._store.save(_reply_path(self.path), data)
                 self._reply = None
 
     def reply(self) -> Json:
         if self._reply is not None:
             return self._reply
-        path = reply_path(self.path)
-        if not os.path.exists(path):
-            return {"result": rpc.text(_DELETED, error=True)}
-        return table(rpc.parse(disk.read(path, os.path.getsize(path))))
+        saved = saved_reply(self.path)
+        return {"result": rpc.text(_DELETED, error=True)} if saved is None else saved
 
     def _receipt_for_client(self) -> Json:
         return rpc.text(f"{self.receipt().text}\n{self._tools.next_step(self.id, self.waits)}")

@@ -114,9 +114,8 @@ class Remote:
         self.heard(Heard(rpc.dump(reply).decode(), reply, request, error))
 
     def _pass_on(self, heard: Heard) -> None:
-        if (
-            heard.answers and len(heard.text) > _LARGE
-        ):  # a line of it would be copied and parsed again
+        # A large answer, as a line, would be copied and parsed again.
+        if heard.answers and len(heard.text) > _LARGE:
             self._hear_large_answer(heard.message)
         else:  # in JSON a line break is only ever space
             self._hear(heard.text.replace("\n", " ").replace("\r", " ").encode())

@@ -17,8 +17,8 @@ from .masking import last_words, masked
 from .patient import Patient
 
 _INSTALLERS = re.compile(r"(?i)(npx|uvx|bunx|pnpx|pipx)(\.cmd|\.exe)?")
-# Any text may hold these words, and a server seldom dies for want of them.
 _COMPLAINT = re.compile(r"(?i)^KeyError|not set|must be set|environment variable|env var")
+# Any text may hold these words, and a server seldom dies for want of them.
 _COMMON_NAMES = ("DEBUG", "ERROR", "INFO", "ENV", "PWD", "SHLVL", "EDITOR", "HOSTNAME", "CI")
 _UNKNOWN = ("needs trust", "asked for", "sign in")
 

@@ -1,6 +1,5 @@
 """The edits of `wrap --install` and `--uninstall`, made in memory and read again."""
 
-import itertools
 import math
 import os
 import shutil
@@ -88,8 +87,8 @@ def install(config: Config, name: str, within: float | None, more: list[str]) ->
     slow_start = subject.plan.slow_start
     if slow_start and subject.wrapper.starts_in > slow_start.after:
         warning = slow_start.warning
-    options_given = dict(itertools.pairwise(words))
-    stops_after = options_given.get("--timeout", "")
+    given = wrapped.invocation(words)
+    stops_after = dict(given.options).get("--timeout", "") if given else ""
     return Rewrite(after, server, snapshot, entry, [*plain, *fields], within, warning, stops_after)
 
 

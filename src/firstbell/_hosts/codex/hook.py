@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..._files.jsondoc import items, table
-from ..._model.calls import Bash, Tool
+from ..._model.calls import Tool
 from ..._model.hooks import Happening
 from ..._model.past import Scan
+from ..._model.plan import ANY_COMMAND
 from ..._model.symptoms import FATES, Sighting, Size
 from ..engine import causes
 from ..engine.reader import Reader
@@ -44,7 +45,7 @@ def _in_event(reader: Reader, event: Json) -> Iterator[Happening]:
     if tool == "Bash" and (warning := sessions.TRUNCATED.match(str(response))):
         size = Size("tokens", int(warning[1]), None)
         cut = Sighting((causes.cause(reader.spec, "output"),), size=size)
-        yield Happening(Bash("any"), [cut], key=key)
+        yield Happening(ANY_COMMAND, [cut], key=key)
     elif tool.startswith("mcp__") and not table(response).get("structuredContent"):
         blocks = [table(block) for block in items(table(response).get("content"))]
         if len(blocks) == 1 and (whole := str(blocks[0].get("text", ""))):

@@ -36,7 +36,7 @@ class Journal:
         if sys.platform == "win32":
             return
         with suppress(OSError):
-            self._lock = self._lock or self._claim()
+            self._lock = self._lock or lifelines.locked(self._store.lock(self._owner))
             os.link(self._store.lock(self._owner), self._store.lock(job.id))
         self._write(job)
         job.ended.add_done_callback(lambda _: self._note_end(job))
@@ -46,14 +46,6 @@ class Journal:
             with suppress(OSError):
                 os.unlink(self._store.lock(self._owner))
             self._lock.close()
-
-    def _claim(self) -> FileIO:
-        import fcntl
-
-        lock = FileIO(self._store.lock(self._owner), "w", opener=disk.private)
-        lifelines.OPEN.add(lock)
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        return lock
 
     def _note_end(self, job: Job) -> None:
         self._write(job)

@@ -13,7 +13,6 @@ from json import dumps
 
 from mcp.client.oauth import FileOAuthStore, StoreKey
 
-from ..._files import disk
 from ..._files.jsondoc import parsed, table
 from ..shell import lifelines
 from ..store import is_locked
@@ -47,12 +46,8 @@ class TokenStore(FileOAuthStore):
 
     def _hold(self, path: str) -> None:
         if sys.platform != "win32" and path not in self._held:
-            import fcntl
-
             os.makedirs(logins.folder(), 0o700, exist_ok=True)
-            file = self._held[path] = FileIO(path, "w", opener=disk.private)
-            lifelines.OPEN.add(file)
-            fcntl.flock(file, fcntl.LOCK_EX)
+            self._held[path] = lifelines.locked(path)
 
     def _let_go(self, path: str) -> None:
         with suppress(FileNotFoundError):

@@ -6,7 +6,19 @@ from io import FileIO
 from socket import socket
 from weakref import WeakSet
 
+from ..._files import disk
+
 OPEN: WeakSet[socket | FileIO] = WeakSet()
+
+
+def locked(path: str) -> FileIO:
+    """A lock that lasts until the file is closed, or this process ends. Not for Windows."""
+    import fcntl
+
+    file = FileIO(path, "w", opener=disk.private)
+    OPEN.add(file)
+    fcntl.flock(file, fcntl.LOCK_EX)
+    return file
 
 
 def _drop() -> None:
